@@ -10,7 +10,6 @@ import (
 	"math"
 
 	"github.com/pkg/sftp"
-	"golang.org/x/sync/errgroup"
 
 	"daybook.dev/daybook/internal/connector"
 	"daybook.dev/daybook/internal/fault"
@@ -140,29 +139,29 @@ func (d *download) save(part []byte) error {
 func (d *download) probe(ctx context.Context) (more []byte, _ error) {
 	var info fs.FileInfo
 	err := d.call(ctx, func() error {
-		var requests errgroup.Group
-		requests.SetLimit(d.atOnce(2))
-		requests.Go(func() error {
-			described, err := d.remote.Stat()
-			if err == nil && isKnown(described.ModTime()) {
-				info = described
-			}
-			if isRefusal(err) {
-				return nil
-			}
+		var described fs.FileInfo
+		stat := make(chan error, 1)
+		ask := func() (err error) {
+			described, err = d.remote.Stat()
 			return err
-		})
-		var readErr error
-		requests.Go(func() error {
-			next, n := make([]byte, 1), 0
-			n, readErr = d.remote.ReadAt(next, d.got.size)
-			more = next[:n]
-			return nil
-		})
-		err := requests.Wait()
+		}
+		if d.pipelines {
+			go func() { stat <- ask() }()
+		} else {
+			stat <- ask()
+		}
+		next := make([]byte, 1)
+		n, readErr := d.remote.ReadAt(next, d.got.size)
+		more = next[:n]
+		switch err := <-stat; {
+		case err == nil && isKnown(described.ModTime()):
+			info = described
+		case err != nil && !isRefusal(err):
+			return err
+		}
 		// Some servers refuse a read at the end of a file, and then the size from stat has to be trusted.
-		if err != nil || isEnd(readErr) || isRefusal(readErr) && (d.ended || info != nil && info.Size() == d.got.size) {
-			return err
+		if isEnd(readErr) || isRefusal(readErr) && (d.ended || info != nil && info.Size() == d.got.size) {
+			return nil
 		}
 		return readErr
 	})

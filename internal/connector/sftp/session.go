@@ -54,10 +54,16 @@ func startSession(socket net.Conn, c Config, config *ssh.ClientConfig) (*session
 	go func() { _, _ = io.Copy(io.Discard, diagnostics) }()
 
 	s := &session{secrets: redact.New(c.Password), pipelines: !c.DisablePipelining}
-	if s.client, err = sftp.NewClientPipe(replies{out, &s.progress}, in); err != nil {
+	s.alive, s.end = context.WithCancelCause(context.Background())
+	batches := &batcher{filled: make(chan struct{}, 1)}
+	go func() {
+		batches.send(s.alive, in)
+		s.end(errLost)
+	}()
+	if s.client, err = sftp.NewClientPipe(replies{out, &s.progress}, batches); err != nil {
+		s.end(err)
 		return nil, err
 	}
-	s.alive, s.end = context.WithCancelCause(context.Background())
 	go func() {
 		_ = s.client.Wait()
 		s.end(errLost)
