@@ -120,7 +120,7 @@ func (n *night) wouldRepeat(ctx context.Context, output *v1alpha1.Output, at tim
 }
 
 func (n *night) execute(ctx context.Context, trigger string, f v1alpha1.Feed, spec v1alpha1.RunSpec, at time.Time) error {
-	run, err := n.here.RunAs(ctx, trigger, f, spec, at)
+	run, err := n.here.Run(ctx, trigger, f, spec, at)
 	if n.record(f, run); *n.output == "text" {
 		printReport(n.env.out, subjectOf(f, spec), run)
 	}
@@ -136,7 +136,7 @@ func (n *night) sync(ctx context.Context, output *v1alpha1.Output, at time.Time)
 		err = n.here.Postpone(ctx, output, at, "datasource/"+source+" failed")
 	}
 	if days, _ := n.here.Days(ctx, output); err == nil && len(days) > 0 {
-		_, err = n.here.RunAs(ctx, v1alpha1.TriggerBook, output, v1alpha1.RunSpec{Task: v1alpha1.TaskSync}, at)
+		_, err = n.here.Run(ctx, v1alpha1.TriggerBook, output, v1alpha1.RunSpec{Task: v1alpha1.TaskSync}, at)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", reference.To(output), err)

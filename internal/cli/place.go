@@ -11,11 +11,11 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
+	"daybook.dev/daybook/internal/calendar/wallclock"
 	"daybook.dev/daybook/internal/cli/flags"
 	"daybook.dev/daybook/internal/cli/local"
 	"daybook.dev/daybook/internal/cli/reference"
 	"daybook.dev/daybook/internal/cli/remote"
-	"daybook.dev/daybook/internal/plan/timing"
 	"daybook.dev/daybook/internal/protocol/report"
 )
 
@@ -94,12 +94,7 @@ func runsByFeed(runs []v1alpha1.Run) map[feedKey][]v1alpha1.Run {
 }
 
 // zoneOf returns the zone in which a feed's times are shown: its own, or UTC if that is unknown.
-func zoneOf(f v1alpha1.Feed) *time.Location {
-	if zone, err := timing.Zone(f.FeedSpec()); err == nil {
-		return zone
-	}
-	return time.UTC
-}
+func zoneOf(f v1alpha1.Feed) *time.Location { return wallclock.ZoneOrUTC(f.FeedSpec().TimeZone) }
 
 // subjectOf names a Run in its report. One that makes up for a past delivery has that one's time.
 func subjectOf(f v1alpha1.Feed, spec v1alpha1.RunSpec) string {
@@ -143,7 +138,7 @@ func (o onFiles) run(ctx context.Context, f v1alpha1.Feed, spec v1alpha1.RunSpec
 	if spec.At != nil {
 		at = spec.At.Time
 	}
-	run, err := o.runner.Run(ctx, f, spec, at)
+	run, err := o.runner.Run(ctx, v1alpha1.TriggerCLI, f, spec, at)
 	if spec.Task != v1alpha1.TaskSync {
 		printReport(o.env.out, subjectOf(f, spec), run)
 	}
@@ -167,10 +162,14 @@ type onCluster struct {
 }
 
 func (o *onCluster) choose(ctx context.Context, names []string) ([]v1alpha1.Feed, error) {
+	return namedOrAll(ctx, o.remote, o.namespace, names)
+}
+
+func namedOrAll(ctx context.Context, cluster *remote.Cluster, namespace string, names []string) ([]v1alpha1.Feed, error) {
 	if len(names) == 0 {
-		return o.remote.Feeds(ctx, o.namespace)
+		return cluster.Feeds(ctx, namespace)
 	}
-	return o.remote.FindAll(ctx, o.namespace, names)
+	return cluster.FindAll(ctx, namespace, names)
 }
 
 func (o *onCluster) find(ctx context.Context, name, kind string) (v1alpha1.Feed, error) {

@@ -18,13 +18,10 @@ import (
 
 // runner carries out one call of run.
 type runner struct {
-	env     Env
-	files   flags.Files
-	cluster flags.Cluster
-	waits   bool
-	volumes local.Volumes
-	at      flags.Time
-	number  int64
+	placeFlags
+	waits  bool
+	at     flags.Time
+	number int64
 	// spec holds the flags that are fields of a Run, with the lines for all the feeds.
 	spec   v1alpha1.RunSpec
 	output *string
@@ -35,7 +32,7 @@ type runner struct {
 }
 
 func runCommand(env Env) *cobra.Command {
-	r := &runner{env: env, refreshes: map[[2]string]*v1alpha1.Run{}}
+	r := &runner{refreshes: map[[2]string]*v1alpha1.Run{}}
 	cmd := &cobra.Command{
 		Use:   "run [-f FILE...] [KIND/NAME...]",
 		Short: "Refresh Datasources and deliver Outputs, on the cluster or in this process",
@@ -48,13 +45,9 @@ func runCommand(env Env) *cobra.Command {
   kubectl daybook run datasource/sales --backfill --var 'day = 2026-09-01 .. 2026-10-01'
   kubectl daybook run -f sales.yaml -f secret.yaml
   kubectl daybook run -f sales.yaml --volume inbox=./samples --at 2026-10-18`,
-		ValidArgsFunction: flags.CompleteFeeds(&r.cluster, &r.files, ""),
-		RunE:              r.run,
+		RunE: r.run,
 	}
-	r.files.Register(cmd, env.Getenv)
-	r.files.RegisterRules(cmd)
-	r.cluster.Register(cmd)
-	r.volumes = flags.Volumes(cmd)
+	r.register(cmd, env, "")
 	r.at.Register(cmd)
 	r.output = flags.Output(cmd, "text", "json", "yaml", "name")
 	flags.RegisterOverrides(cmd, &r.spec)

@@ -180,10 +180,7 @@ func (h runHistory) daysOf(run *v1alpha1.Run, now time.Time) []book.Day {
 
 // fetchHistories returns those of the named feeds, or of all, sorted by namespace and name.
 func fetchHistories(ctx context.Context, cluster *remote.Cluster, namespace string, references []string, now time.Time) (histories []runHistory, _ error) {
-	feeds, err := cluster.FindAll(ctx, namespace, references)
-	if len(references) == 0 {
-		feeds, err = cluster.Feeds(ctx, namespace)
-	}
+	feeds, err := namedOrAll(ctx, cluster, namespace, references)
 	if err != nil {
 		return nil, err
 	}

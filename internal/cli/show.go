@@ -18,16 +18,13 @@ import (
 
 // shower carries out one call of show.
 type shower struct {
-	env     Env
-	files   flags.Files
-	cluster flags.Cluster
-	volumes local.Volumes
-	limit   int
-	output  *string
+	placeFlags
+	limit  int
+	output *string
 }
 
 func showCommand(env Env) *cobra.Command {
-	s := &shower{env: env}
+	s := &shower{placeFlags: placeFlags{env: env}}
 	cmd := &cobra.Command{
 		Use:   "show [-f FILE...] NAME",
 		Short: "Print the rows of a Datasource's table",

@@ -54,26 +54,18 @@ func (s *suspender) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	feeds, err := s.choose(cmd.Context(), cluster, namespace, args)
+	feeds, err := namedOrAll(cmd.Context(), cluster, namespace, args)
 	if err != nil {
 		return err
+	}
+	if len(feeds) == 0 {
+		fmt.Fprintln(s.env.Err, "No Datasources or Outputs found.")
 	}
 	var failures []error
 	for _, f := range feeds {
 		failures = append(failures, s.set(cmd.Context(), cluster, f))
 	}
 	return errors.Join(failures...)
-}
-
-func (s *suspender) choose(ctx context.Context, cluster *remote.Cluster, namespace string, references []string) ([]v1alpha1.Feed, error) {
-	if !s.all {
-		return cluster.FindAll(ctx, namespace, references)
-	}
-	feeds, err := cluster.Feeds(ctx, namespace)
-	if err == nil && len(feeds) == 0 {
-		fmt.Fprintln(s.env.Err, "No Datasources or Outputs found.")
-	}
-	return feeds, err
 }
 
 func (s *suspender) set(ctx context.Context, cluster *remote.Cluster, f v1alpha1.Feed) error {

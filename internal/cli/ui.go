@@ -18,15 +18,12 @@ import (
 
 // page carries out one call of ui.
 type page struct {
-	env     Env
-	files   flags.Files
-	cluster flags.Cluster
-	volumes local.Volumes
-	port    uint16
+	placeFlags
+	port uint16
 }
 
 func uiCommand(env Env) *cobra.Command {
-	p := &page{env: env}
+	p := &page{placeFlags: placeFlags{env: env}}
 	cmd := &cobra.Command{
 		Use:   "ui [-f FILE...]",
 		Short: "Serve a page with an overview, a calendar and a live editor",

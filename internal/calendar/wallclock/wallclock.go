@@ -31,6 +31,14 @@ func Zone(name string) (*time.Location, error) {
 	return nil, fmt.Errorf("unknown time zone %.64q: write an IANA name, such as Europe/Rome or UTC", name)
 }
 
+// ZoneOrUTC is for showing times where another check reports an unknown name.
+func ZoneOrUTC(name string) *time.Location {
+	if zone, err := Zone(name); err == nil {
+		return zone
+	}
+	return time.UTC
+}
+
 // Reading returns what t's own clock reads, in UTC, where calendar arithmetic meets no clock change.
 func Reading(t time.Time) time.Time {
 	_, offset := t.Zone()

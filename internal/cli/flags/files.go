@@ -3,7 +3,6 @@ package flags
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -12,7 +11,6 @@ import (
 
 	"daybook.dev/daybook/internal/cli/local"
 	"daybook.dev/daybook/internal/cli/manifest"
-	"daybook.dev/daybook/internal/cli/terminal"
 	"daybook.dev/daybook/internal/plan/lookup"
 )
 
@@ -71,17 +69,7 @@ func (f *Files) Load(cmd *cobra.Command, args []string) (*local.Manifests, []str
 
 // Scope returns the flags that point a suggested command at the same manifests and folders, and at a namespace.
 func (f *Files) Scope(volumes local.Volumes, namespace string) string {
-	var words []string
-	for _, path := range f.loaded {
-		words = append(words, "-f", path)
-	}
-	for _, claim := range slices.Sorted(maps.Keys(volumes)) {
-		words = append(words, "--volume", claim+"="+volumes[claim])
-	}
-	if namespace != "default" {
-		words = append(words, "-n", namespace)
-	}
-	return terminal.ShellWords(words...)
+	return volumes.Flags(f.loaded, namespace)
 }
 
 // Volumes adds the flag --volume, and returns its value.

@@ -52,19 +52,15 @@ func Load(paths []string, stdin io.Reader, namespace string, rules lookup.Rules)
 func (m *Manifests) Put(object metav1.Object) {
 	w, ok := m.worlds[object.GetNamespace()]
 	if !ok {
-		w = check.World{
-			Limits: m.rules.Limits, AllowedPodKeys: m.rules.AllowedPodKeys,
-			Connections: map[string]*v1alpha1.Connection{}, Datasources: map[string]*v1alpha1.Datasource{}, Outputs: map[string]*v1alpha1.Output{},
-		}
+		w = m.rules.NewWorld()
 		m.worlds[object.GetNamespace()] = w
 	}
 	switch value := object.(type) {
 	case *v1alpha1.Connection:
 		w.Connections[value.Name] = value
-	case *v1alpha1.Datasource:
-		w.Datasources[value.Name], m.Feeds = value, append(m.Feeds, value)
-	case *v1alpha1.Output:
-		w.Outputs[value.Name], m.Feeds = value, append(m.Feeds, value)
+	case v1alpha1.Feed:
+		lookup.AddFeed(w, value)
+		m.Feeds = append(m.Feeds, value)
 	}
 }
 

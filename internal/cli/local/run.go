@@ -22,14 +22,6 @@ import (
 	"daybook.dev/daybook/internal/worker/runenv"
 )
 
-// The reasons of a failed Run, as the controller gives them.
-const (
-	reasonRefused          = "Refused"
-	reasonPermanentFault   = "LastingFault"
-	reasonRetriesExhausted = "RetriesExhausted"
-	reasonTimedOut         = "TimedOut"
-)
-
 // Runner does in this process what a cluster's Jobs do.
 type Runner struct {
 	Manifests *Manifests
@@ -69,13 +61,9 @@ func (r *Runner) newRun(f v1alpha1.Feed, spec v1alpha1.RunSpec, trigger string, 
 	return run
 }
 
-// Run makes one attempt at a Run that a person asks for, and always returns the ended Run. The error is why that failed.
-func (r *Runner) Run(ctx context.Context, f v1alpha1.Feed, spec v1alpha1.RunSpec, at time.Time) (*v1alpha1.Run, error) {
-	return r.RunAs(ctx, v1alpha1.TriggerCLI, f, spec, at)
-}
-
-// RunAs is Run with any value of v1alpha1.LabelTrigger.
-func (r *Runner) RunAs(ctx context.Context, trigger string, f v1alpha1.Feed, spec v1alpha1.RunSpec, at time.Time) (*v1alpha1.Run, error) {
+// Run makes one attempt at a Run, and always returns the ended Run. The error is why that failed. The trigger is a
+// value of v1alpha1.LabelTrigger.
+func (r *Runner) Run(ctx context.Context, trigger string, f v1alpha1.Feed, spec v1alpha1.RunSpec, at time.Time) (*v1alpha1.Run, error) {
 	run := r.newRun(f, spec, trigger, at)
 	if !spec.DryRun {
 		r.watch(ctx, f)
@@ -92,7 +80,7 @@ func (r *Runner) RunAs(ctx context.Context, trigger string, f v1alpha1.Feed, spe
 
 // wasRecorded reports whether a failed Run's worker could tell the book. One that is stopped cannot.
 func wasRecorded(run *v1alpha1.Run) bool {
-	return run.Status.Result != nil && run.Status.Conditions[0].Reason != reasonTimedOut
+	return run.Status.Result != nil && run.Status.Conditions[0].Reason != status.ReasonTimedOut
 }
 
 func (r *Runner) isAhead(run *v1alpha1.Run) bool { return run.At().After(r.Now().Add(time.Minute)) }
@@ -100,7 +88,7 @@ func (r *Runner) isAhead(run *v1alpha1.Run) bool { return run.At().After(r.Now()
 func (r *Runner) attempt(ctx context.Context, f v1alpha1.Feed, run *v1alpha1.Run) error {
 	p, err := r.freeze(f, run)
 	if err != nil {
-		r.end(run, v1alpha1.RunFailed, reasonRefused, err.Error())
+		r.end(run, v1alpha1.RunFailed, status.ReasonRefused, err.Error())
 		return err
 	}
 	if p.Datasource != nil && !p.Run.DryRun {
@@ -111,15 +99,15 @@ func (r *Runner) attempt(ctx context.Context, f v1alpha1.Feed, run *v1alpha1.Run
 	defer cancel()
 	run.Status.StartTime, run.Status.Attempts = &metav1.Time{Time: r.Now()}, 1
 	run.Status.Result, err = r.work(ctx, f, p)
-	reason := reasonRetriesExhausted
+	reason := status.ReasonRetriesExhausted
 	switch {
 	case err == nil:
 		r.end(run, v1alpha1.RunSucceeded, string(run.Status.Result.Outcome), successMessage(run.Status.Result))
 		return nil
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		reason, err = reasonTimedOut, fmt.Errorf("it outlasted its timeout of %s: %w", timeout, err)
+		reason, err = status.ReasonTimedOut, fmt.Errorf("it outlasted its timeout of %s: %w", timeout, err)
 	case fault.IsPermanent(err):
-		reason = reasonPermanentFault
+		reason = status.ReasonPermanentFault
 	}
 	r.end(run, v1alpha1.RunFailed, reason, err.Error())
 	return err
@@ -177,13 +165,9 @@ func (r *Runner) freeze(f v1alpha1.Feed, run *v1alpha1.Run) (*plan.Plan, error) 
 
 func (r *Runner) end(run *v1alpha1.Run, phase v1alpha1.RunPhase, reason, message string) {
 	now := metav1.NewTime(r.Now())
-	succeeded := metav1.ConditionFalse
-	if phase == v1alpha1.RunSucceeded {
-		succeeded = metav1.ConditionTrue
-	}
 	run.Status.Phase, run.Status.CompletionTime = phase, &now
 	run.Status.Conditions = []metav1.Condition{
-		{Type: v1alpha1.ConditionSucceeded, Status: succeeded, Reason: reason, Message: message, LastTransitionTime: now},
+		{Type: v1alpha1.ConditionSucceeded, Status: status.Succeeded(phase), Reason: reason, Message: message, LastTransitionTime: now},
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/cli/manifest"
+	"daybook.dev/daybook/internal/cli/terminal"
 	"daybook.dev/daybook/internal/fault"
 	"daybook.dev/daybook/internal/plan"
 )
@@ -36,6 +37,21 @@ func (v Volumes) WarnOfUnknown(w io.Writer, m *Manifests) {
 			fmt.Fprintf(w, "warning: --volume %s: no Connection in the files has that claimName\n", claim)
 		}
 	}
+}
+
+// Flags returns those that point a suggested command at manifests, at these folders and at a namespace.
+func (v Volumes) Flags(paths []string, namespace string) string {
+	var words []string
+	for _, path := range paths {
+		words = append(words, "-f", path)
+	}
+	for _, claim := range slices.Sorted(maps.Keys(v)) {
+		words = append(words, "--volume", claim+"="+v[claim])
+	}
+	if namespace != "default" {
+		words = append(words, "-n", namespace)
+	}
+	return terminal.ShellWords(words...)
 }
 
 // mount creates each missing folder that the Plan writes to, as a cluster would a new claim. A dry run must create

@@ -89,10 +89,9 @@ func HasExtension(name string) bool {
 // expand returns each file once.
 func expand(paths []string) ([]string, error) {
 	var files []string
-	seen := map[string]bool{}
 	add := func(file string) {
-		if file = filepath.Clean(file); !seen[file] {
-			files, seen[file] = append(files, file), true
+		if file = filepath.Clean(file); !slices.Contains(files, file) {
+			files = append(files, file)
 		}
 	}
 	for _, path := range paths {

@@ -33,24 +33,15 @@ func (o Objects) feed(id string) (v1alpha1.Feed, error) {
 }
 
 func (o Objects) world(namespace string, rules lookup.Rules) check.World {
-	w := check.World{
-		Limits: rules.Limits, AllowedPodKeys: rules.AllowedPodKeys,
-		Connections: map[string]*v1alpha1.Connection{}, Datasources: map[string]*v1alpha1.Datasource{}, Outputs: map[string]*v1alpha1.Output{},
-	}
+	w := rules.NewWorld()
 	for _, connection := range o.Connections {
 		if connection.Namespace == namespace {
 			w.Connections[connection.Name] = connection
 		}
 	}
 	for _, feed := range o.Feeds {
-		if feed.GetNamespace() != namespace {
-			continue
-		}
-		switch feed := feed.(type) {
-		case *v1alpha1.Datasource:
-			w.Datasources[feed.Name] = feed
-		case *v1alpha1.Output:
-			w.Outputs[feed.Name] = feed
+		if feed.GetNamespace() == namespace {
+			lookup.AddFeed(w, feed)
 		}
 	}
 	return w

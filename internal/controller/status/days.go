@@ -7,6 +7,7 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
+	"daybook.dev/daybook/internal/calendar/wallclock"
 	"daybook.dev/daybook/internal/plan/connections"
 	"daybook.dev/daybook/internal/plan/findings"
 	"daybook.dev/daybook/internal/plan/resolve"
@@ -93,11 +94,7 @@ func DaysAt(feed v1alpha1.Feed, at time.Time) (first, last string) {
 		}
 	}
 	if len(wants) == 0 {
-		zone, err := timing.Zone(feed.FeedSpec())
-		if err != nil {
-			zone = time.UTC
-		}
-		date := at.In(zone).Format(time.DateOnly)
+		date := at.In(wallclock.ZoneOrUTC(feed.FeedSpec().TimeZone)).Format(time.DateOnly)
 		return date, date
 	}
 	first, last = wants[0].Day, wants[0].Day

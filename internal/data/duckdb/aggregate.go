@@ -20,7 +20,7 @@ func (e *Engine) CountRows(ctx context.Context, r Relation) (count int64, err er
 // CountByValues counts the rows that have each combination of values, as EachRow spells them. It leaves out nulls.
 func (e *Engine) CountByValues(ctx context.Context, r Relation, visit func(values []string, rows int64)) error {
 	count := schema.Column{Name: "daybook rows", Type: schema.Integer}
-	list := sqltext.Join(r.Columns, func(_ int, c schema.Column) string { return sqltext.Identifier(c.Name) })
+	list := sqltext.Identifiers(r.Columns)
 	query := fmt.Sprintf("SELECT %[1]s, count(*) AS %[2]s FROM (%[3]s) GROUP BY %[1]s", list, sqltext.Identifier(count.Name), r.SQL)
 	return e.EachRow(ctx, Relation{SQL: query, Args: r.Args, Columns: append(slices.Clone(r.Columns), count)}, 0, func(row []*string) error {
 		if slices.Contains(row, nil) {

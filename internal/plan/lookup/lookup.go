@@ -45,18 +45,24 @@ func Parent(ctx context.Context, reader client.Reader, run *v1alpha1.Run) (v1alp
 	return feed, nil
 }
 
-// World returns the feed, if there is one, with the Datasources and Connections that it needs and that exist.
-func (r Rules) World(ctx context.Context, reader client.Reader, feed v1alpha1.Feed, at time.Time) (check.World, error) {
-	world := check.World{
-		At: at, Limits: r.Limits, AllowedPodKeys: r.AllowedPodKeys,
+// NewWorld returns a World with these rules and no objects.
+func (r Rules) NewWorld() check.World {
+	return check.World{
+		Limits: r.Limits, AllowedPodKeys: r.AllowedPodKeys,
 		Connections: map[string]*v1alpha1.Connection{},
 		Datasources: map[string]*v1alpha1.Datasource{},
 		Outputs:     map[string]*v1alpha1.Output{},
 	}
+}
+
+// World returns the feed, if there is one, with the Datasources and Connections that it needs and that exist.
+func (r Rules) World(ctx context.Context, reader client.Reader, feed v1alpha1.Feed, at time.Time) (check.World, error) {
+	world := r.NewWorld()
+	world.At = at
 	if feed == nil {
 		return world, nil
 	}
-	add(world, feed)
+	AddFeed(world, feed)
 	if err := addNamesakes(ctx, reader, feed, world); err != nil {
 		return world, err
 	}
@@ -108,13 +114,14 @@ func addNamesakes(ctx context.Context, reader client.Reader, feed v1alpha1.Feed,
 	return meta.EachListItem(list, func(item runtime.Object) error {
 		other, ok := item.(v1alpha1.Feed)
 		if ok && other.GetName() != feed.GetName() && (other.GetName() == former || other.FeedSpec().RenamedFrom == former) {
-			add(world, other)
+			AddFeed(world, other)
 		}
 		return nil
 	})
 }
 
-func add(world check.World, feed v1alpha1.Feed) {
+// AddFeed puts a feed in a World, in place of any other of its kind and name.
+func AddFeed(world check.World, feed v1alpha1.Feed) {
 	switch feed := feed.(type) {
 	case *v1alpha1.Datasource:
 		world.Datasources[feed.Name] = feed

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/utils/ptr"
 
 	"daybook.dev/daybook/api/v1alpha1"
@@ -39,7 +38,7 @@ func (c *Calendar) runsFor(day string) (runs []Run) {
 	for _, run := range slices.Backward(ByNumber(c.Runs)) {
 		if c.isFor(&run, day) {
 			notes := ptr.Deref(run.Status.Result, v1alpha1.RunResult{}).Notes
-			runs = append(runs, Run{run.Name, StateOf(&run), FormatTime(run.At(), c.zone), Message(&run), notes})
+			runs = append(runs, Run{run.Name, StateOf(&run), FormatTime(run.At(), c.zone), status.ProgressOf(&run).Message, notes})
 		}
 	}
 	return runs
@@ -68,14 +67,6 @@ func StateOf(run *v1alpha1.Run) State {
 	default:
 		return Succeeded
 	}
-}
-
-// Message returns what a Run did, why it failed, or what it waits for.
-func Message(run *v1alpha1.Run) string {
-	if condition := meta.FindStatusCondition(run.Status.Conditions, v1alpha1.ConditionSucceeded); condition != nil {
-		return condition.Message
-	}
-	return ""
 }
 
 // ByNumber returns the Runs in the order in which they were started. Those that have no number yet come last.

@@ -10,6 +10,7 @@ import (
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/cli/manifest"
 	"daybook.dev/daybook/internal/plan/check"
+	"daybook.dev/daybook/internal/plan/lookup"
 )
 
 // Level is the severity of a Note.
@@ -70,9 +71,7 @@ func unreadable(text, namespace string, cause error) []Note {
 func checkDraft(text, namespace, kind string, w check.World) (feed v1alpha1.Feed, notes []Note, absent []string) {
 	if feed, notes = load(text, namespace); feed == nil {
 		// Go on, so that one empty field does not hide the previews of all the others.
-		if feed = (&v1alpha1.Datasource{}); kind == v1alpha1.KindOutput {
-			feed = &v1alpha1.Output{}
-		}
+		feed = lookup.NewFeed(kind)
 		if kubeyaml.Unmarshal([]byte(text), feed) != nil {
 			return nil, notes, nil
 		}

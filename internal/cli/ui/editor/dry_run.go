@@ -10,6 +10,7 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/cli/ui/days"
+	"daybook.dev/daybook/internal/controller/status"
 	"daybook.dev/daybook/internal/protocol/report"
 )
 
@@ -63,7 +64,7 @@ type List struct {
 
 // FindingsOf describes an ended dry run.
 func FindingsOf(run *v1alpha1.Run) Findings {
-	f := Findings{State: days.StateOf(run), Headline: days.Message(run)}
+	f := Findings{State: days.StateOf(run), Headline: status.ProgressOf(run).Message}
 	result := run.Status.Result
 	if result == nil {
 		return f

@@ -120,10 +120,7 @@ func (l layout) apply(edits []Edit) (refused []Note) {
 
 // momentOf treats an unknown zone as UTC: the checker refuses it.
 func momentOf(reading, timeZone string, now time.Time) (time.Time, error) {
-	zone, err := wallclock.Zone(timeZone)
-	if err != nil {
-		zone = time.UTC
-	}
+	zone := wallclock.ZoneOrUTC(timeZone)
 	if reading == "" {
 		return now.Truncate(time.Second).In(zone), nil
 	}

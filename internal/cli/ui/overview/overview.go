@@ -14,6 +14,7 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
+	"daybook.dev/daybook/internal/calendar/wallclock"
 	"daybook.dev/daybook/internal/cli/ui/days"
 	"daybook.dev/daybook/internal/plan/timing"
 	"daybook.dev/daybook/internal/protocol/report"
@@ -98,10 +99,7 @@ func Rows(feeds []v1alpha1.Feed, runs []v1alpha1.Run, daysOf func(v1alpha1.Feed,
 	rows := make([]Row, len(feeds))
 	for i, name := range Names(feeds) {
 		feed := feeds[i]
-		zone, err := timing.Zone(feed.FeedSpec())
-		if err != nil {
-			zone = time.UTC // The condition Ready has the error.
-		}
+		zone := wallclock.ZoneOrUTC(feed.FeedSpec().TimeZone) // The condition Ready has any error.
 		own := days.ByNumber(byFeed[name.ID])
 		rows[i] = Row{Name: name, Freshness: freshness(feed, now), Last: last(feed, own, zone), Next: next(feed, now, zone), Points: points(own, zone)}
 		if ready := meta.FindStatusCondition(feed.FeedStatus().Conditions, v1alpha1.ConditionReady); ready != nil && ready.Status == metav1.ConditionFalse {

@@ -2,14 +2,11 @@ package source
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"time"
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
 	"daybook.dev/daybook/internal/cli/local"
-	"daybook.dev/daybook/internal/cli/terminal"
 	"daybook.dev/daybook/internal/cli/ui"
 	"daybook.dev/daybook/internal/protocol/report"
 )
@@ -67,21 +64,9 @@ func (f *Files) DryRun(ctx context.Context, draft v1alpha1.Feed, at time.Time) (
 		at = r.Now().Truncate(time.Second)
 	}
 	r.Manifests.Put(draft)
-	run, _ := r.Run(ctx, draft, v1alpha1.RunSpec{DryRun: true}, at) // The Run's status has the error.
+	run, _ := r.Run(ctx, v1alpha1.TriggerCLI, draft, v1alpha1.RunSpec{DryRun: true}, at) // The Run's status has the error.
 	return run, nil
 }
 
 // Flags implements ui.Source.
-func (f *Files) Flags(namespace string) string {
-	var words []string
-	for _, path := range f.Paths {
-		words = append(words, "-f", path)
-	}
-	for _, claim := range slices.Sorted(maps.Keys(f.Runner.Volumes)) {
-		words = append(words, "--volume", claim+"="+f.Runner.Volumes[claim])
-	}
-	if namespace != "default" {
-		words = append(words, "-n", namespace)
-	}
-	return terminal.ShellWords(words...)
-}
+func (f *Files) Flags(namespace string) string { return f.Runner.Volumes.Flags(f.Paths, namespace) }

@@ -67,7 +67,7 @@ var _ = Describe("Files", func() {
 	It("give the days of the journal", func(ctx context.Context) {
 		runner := files.Runner
 		runner.Manifests, _ = files.Load()
-		Expect(runner.Run(ctx, sales, v1alpha1.RunSpec{}, runner.Now())).Error().NotTo(HaveOccurred())
+		Expect(runner.Run(ctx, v1alpha1.TriggerCLI, sales, v1alpha1.RunSpec{}, runner.Now())).Error().NotTo(HaveOccurred())
 		objects, err := files.Objects(ctx)
 		Expect(err).NotTo(HaveOccurred())
 		day := func(date string, state book.State, rows int64) OmegaMatcher {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -69,10 +70,7 @@ func (k Keys) Repeated(ctx context.Context) (count int64, example string, err er
 
 // MayHold reports, for each of a number of data files, whether it may hold one of the keys.
 func (k Keys) MayHold(ctx context.Context, files int, bounds func(file int, c schema.Column) duckdb.Bounds) ([]bool, error) {
-	may := make([]bool, files)
-	for i := range may {
-		may[i] = true
-	}
+	may := slices.Repeat([]bool{true}, files)
 	for _, c := range k.columns {
 		var hasNull, hasValue bool
 		query := fmt.Sprintf("SELECT count(*) > count(%[1]s), count(%[1]s) > 0 FROM %[2]s", sqltext.Field(c), k.table)
