@@ -42,6 +42,11 @@ type SFTPConnection struct {
 	// Reads and writes each file in order, one request at a time, for servers that cannot take more. It is much slower.
 	// +optional
 	DisablePipelining bool `json:"disablePipelining,omitempty"`
+
+	// Takes a file that ends before its stated size if two downloads agree, for servers that estimate sizes, as
+	// mainframes do. A file that the server always cuts at the same byte then passes for whole.
+	// +optional
+	EstimatedSizes bool `json:"estimatedSizes,omitempty"`
 }
 
 // PortOrDefault returns the server's port.

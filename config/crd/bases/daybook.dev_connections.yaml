@@ -292,6 +292,11 @@ spec:
                     description: Reads and writes each file in order, one request
                       at a time, for servers that cannot take more. It is much slower.
                     type: boolean
+                  estimatedSizes:
+                    description: |-
+                      Takes a file that ends before its stated size if two downloads agree, for servers that estimate sizes, as
+                      mainframes do. A file that the server always cuts at the same byte then passes for whole.
+                    type: boolean
                   host:
                     description: The server's name or address, with no scheme and
                       no port.

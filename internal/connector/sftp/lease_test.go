@@ -88,6 +88,7 @@ var _ = Describe("a server that limits open files", func() {
 
 	It("and overstates sizes is still read", func(ctx SpecContext) {
 		q := misstating(2*trueSize, replyNames)
+		q.settings.EstimatedSizes = true
 		q.answer = (&handles{limit: 1, status: statusDenied}).answer
 		s := q.open()
 		s.Put("a", contract.Noise(trueSize))

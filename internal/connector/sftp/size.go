@@ -8,10 +8,11 @@ import (
 	"time"
 
 	"daybook.dev/daybook/internal/connector"
+	"daybook.dev/daybook/internal/fault"
 )
 
 // confirm is for a file whose bytes and sizes disagree. It tells one that has changed or was cut short from one whose
-// size the server estimates or leaves out, as mainframes do.
+// size the server understates or leaves out, as mainframes do. Only the Connection can say that it overstates them.
 func (s *Store) confirm(ctx context.Context, listed connector.Entry, got reading) error {
 	isShort, hasTime := got.size < listed.Size, isKnown(listed.ModTime)
 	isStatedOtherwise := got.stated != listed.Size && got.stated != got.size && got.stated != 0
@@ -22,6 +23,10 @@ func (s *Store) confirm(ctx context.Context, listed connector.Entry, got reading
 			return err
 		}
 		s.inexact.Store(true)
+	}
+	if stated := max(listed.Size, got.stated); got.size < stated && !s.config.EstimatedSizes {
+		return fault.Transientf("reading %s: the server sent %d of its %d bytes: have the file checked, "+
+			"or set sftp.estimatedSizes if this server only estimates sizes", listed.Path, got.size, stated)
 	}
 	if !isShort && hasTime && !isStatedOtherwise {
 		return nil

@@ -13,6 +13,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/connector"
 	"daybook.dev/daybook/test/support/contract"
 )
@@ -30,7 +31,9 @@ func misstating(listed uint64, kinds ...byte) quirky {
 
 var _ = DescribeTableSubtree("a server that misstates a size", func(server func(listed uint64) quirky) {
 	DescribeTable("is read to the end", func(ctx SpecContext, listed int) {
-		s := server(uint64(listed)).open()
+		q := server(uint64(listed))
+		q.settings.EstimatedSizes = listed > trueSize
+		s := q.open()
 		s.Put("a", contract.Noise(trueSize))
 		entry := s.Entries(ctx, "", "")["a"]
 		Expect(entry.Size).To(BeEquivalentTo(listed))
@@ -44,7 +47,9 @@ var _ = DescribeTableSubtree("a server that misstates a size", func(server func(
 
 	DescribeTable("does not hide a file that", func(ctx SpecContext, size int, later time.Duration) {
 		for _, listed := range []uint64{10, 2 * trueSize} {
-			s := server(listed).open()
+			q := server(listed)
+			q.settings.EstimatedSizes = listed > trueSize
+			s := q.open()
 			s.Put("a", contract.Noise(trueSize))
 			entry := s.Entries(ctx, "", "")["a"]
 			change := sync.OnceFunc(func() {
@@ -114,6 +119,7 @@ var _ = Describe("a file", func() {
 			}
 			return true
 		}
+		q.settings.EstimatedSizes = true
 		s := q.open()
 		putOld(s, contract.Noise(trueSize))
 		content, err := s.Read(ctx, s.Entries(ctx, "", "")["a"])
@@ -136,9 +142,29 @@ var _ = Describe("a file", func() {
 		Expect(s.Download(ctx, s.Entries(ctx, "", "")["a"], contract.OnWrite(rewrite))).To(MatchError(connector.ErrChanged))
 	})
 
-	It("is refused if the server ends one download early", func(ctx SpecContext) {
+	DescribeTable("is refused by default if the server always ends it before the size", func(ctx SpecContext, q quirky) {
+		q.answer = func(request []byte) byte {
+			if request[0] == requestRead && offsetOf(request) >= 1<<20 {
+				return statusEnd
+			}
+			if length := request[len(request)-4:]; request[0] == requestRead {
+				binary.BigEndian.PutUint32(length, min(binary.BigEndian.Uint32(length), uint32(1<<20-offsetOf(request))))
+			}
+			return 0
+		}
+		s := q.open()
+		s.Put("a", contract.Noise(trueSize))
+		Expect(s.Read(ctx, s.Entries(ctx, "", "")["a"])).Error().To(And(transient("1048576 of its 2397159 bytes"), transient("estimatedSizes")))
+	},
+		Entry("that it states everywhere", quirky{}),
+		Entry("that it lists, and denies fstat", quirky{deny: ",fstat"}),
+		Entry("that only its listing has", misstating(1<<20, replyAttributes)),
+		Entry("that only the open file has", misstating(0, replyNames)),
+	)
+
+	It("is refused under estimatedSizes if the server ends one download early", func(ctx SpecContext) {
 		opens := 0
-		s := quirky{answer: func(request []byte) byte {
+		s := quirky{settings: v1alpha1.SFTPConnection{EstimatedSizes: true}, answer: func(request []byte) byte {
 			if request[0] == requestOpen {
 				opens++
 			}
