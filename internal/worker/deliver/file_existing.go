@@ -92,44 +92,66 @@ func (d fileDestination) inspect(ctx context.Context, store connector.Store, loc
 	if _, sealed := d.sealed(); sealed {
 		slack = recipientsSlack
 	}
-	if entry.IsDir || entry.Size > info.Size()+slack || entry.Size < info.Size()-slack && !d.writesDirectly() {
+	least := info.Size() - slack
+	if d.writesDirectly() {
+		least = 0
+	}
+	if entry.IsDir || !d.mayHave(entry, least, info.Size()+slack) {
 		return different, nil
 	}
-	switch end, matches, err := d.compare(ctx, store, entry, ours, info.Size()); {
+	switch theirs, err := d.compare(ctx, store, entry, ours, info.Size()); {
+	case errors.Is(err, fs.ErrPermission) && (entry.Size < least || entry.Size > info.Size()+slack):
+		return different, nil // The size is all that there is to go by.
 	case err != nil:
 		return replaceable, fmt.Errorf("%s is already there, and cannot be compared with the new file: %w", d.path(), err)
-	case matches && end == info.Size():
+	case theirs.matches && theirs.end == info.Size():
 		return identical, nil
-	case matches && d.writesDirectly():
-		return d.inspectPrefix(ctx, store, ours, entry.Size)
+	case theirs.matches && d.writesDirectly():
+		return d.inspectPrefix(ctx, store, ours, theirs.size)
 	default:
 		return different, nil
 	}
 }
 
-// compare reports whether the file on the store matches ours as far as it goes, and to which byte of ours that is.
-func (d fileDestination) compare(ctx context.Context, store connector.Store, entry connector.Entry, ours *os.File, size int64) (end int64, matches bool, _ error) {
+// mayHave reports whether a file's real size may lie in a range. An SFTP server may state less than it holds, and more
+// if the Connection says so.
+func (d fileDestination) mayHave(entry connector.Entry, least, most int64) bool {
+	if _, spec := d.plan.Destination(); spec.SFTP != nil {
+		return entry.Size <= most || spec.SFTP.EstimatedSizes
+	}
+	return least <= entry.Size && entry.Size <= most
+}
+
+// storedFile is the file on the store, as it was downloaded.
+type storedFile struct {
+	size int64
+	// matches says that it has our bytes as far as it goes, which is to end in ours.
+	matches bool
+	end     int64
+}
+
+func (d fileDestination) compare(ctx context.Context, store connector.Store, entry connector.Entry, ours *os.File, size int64) (storedFile, error) {
 	theirs, err := os.CreateTemp(d.env.Scratch, "existing-")
 	if err != nil {
-		return 0, false, err
+		return storedFile{}, err
 	}
 	defer theirs.Close()
 	if err := store.Download(ctx, entry, theirs); err != nil {
-		return 0, false, err
+		return storedFile{}, err
 	}
 	length, err := theirs.Seek(0, io.SeekCurrent)
 	if err != nil {
-		return 0, false, err
+		return storedFile{}, err
 	}
 	var ourStart, theirStart int64
 	if _, sealed := d.sealed(); sealed {
 		ourStart, theirStart = archive.SealedFrom(ours, size), archive.SealedFrom(theirs, length)
 	}
-	length -= theirStart
+	shared := length - theirStart
 	here, there := sha256.New(), sha256.New()
-	_, ourErr := io.Copy(here, io.NewSectionReader(ours, ourStart, length))
-	_, theirErr := io.Copy(there, io.NewSectionReader(theirs, theirStart, length))
-	return ourStart + length, bytes.Equal(here.Sum(nil), there.Sum(nil)), errors.Join(ourErr, theirErr)
+	_, ourErr := io.Copy(here, io.NewSectionReader(ours, ourStart, shared))
+	_, theirErr := io.Copy(there, io.NewSectionReader(theirs, theirStart, shared))
+	return storedFile{length, bytes.Equal(here.Sum(nil), there.Sum(nil)), ourStart + shared}, errors.Join(ourErr, theirErr)
 }
 
 // inspectPrefix is for directWrite, under which an attempt that is killed leaves the file's beginning under its name.
@@ -176,8 +198,10 @@ func (d fileDestination) findIn(ctx context.Context, store connector.Store, inte
 	}
 	sum := sha256.New()
 	entry, err := store.Stat(ctx, intent.Name)
-	if err == nil && entry.Size == intent.Bytes {
-		err = store.Download(ctx, entry, sum)
+	if err == nil && d.mayHave(entry, intent.Bytes, intent.Bytes) {
+		if err = store.Download(ctx, entry, sum); errors.Is(err, fs.ErrPermission) && entry.Size != intent.Bytes && entry.Size > 0 {
+			err = nil // The size is all that there is to go by.
+		}
 	}
 	isThere := err == nil && hex.EncodeToString(sum.Sum(nil)) == intent.SHA256
 	switch {

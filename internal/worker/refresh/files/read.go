@@ -50,16 +50,17 @@ func (s *source) Read(ctx context.Context, t refresh.Task, request refresh.Reque
 	var mutex sync.Mutex
 	err = parallel.Do(ctx, len(files), parallelFiles, func(ctx context.Context, i int) error {
 		hash := sha256.New()
-		rows, err := s.stage(ctx, files[i].Entry, request.Span.From+i, unwrapper, meteredWriter{hash, t.Env.Meter})
+		witness := &meteredWriter{w: hash, meter: t.Env.Meter}
+		rows, err := s.stage(ctx, files[i].Entry, request.Span.From+i, unwrapper, witness)
 		if err != nil {
 			return err
 		}
-		batch.Sums[request.Span.From+i] = refresh.Sum256{Bytes: files[i].Size, SHA256: hex.EncodeToString(hash.Sum(nil))}
+		batch.Sums[request.Span.From+i] = refresh.Sum256{Bytes: witness.size, SHA256: hex.EncodeToString(hash.Sum(nil))}
 		t.Env.Meter.Add(report.Progress{Files: 1, Rows: rows})
 		mutex.Lock()
 		defer mutex.Unlock()
 		batch.Result.FilesRead++
-		batch.Result.BytesRead += files[i].Size
+		batch.Result.BytesRead += witness.size
 		batch.Result.RowsRead += rows
 		return nil
 	})
@@ -112,14 +113,16 @@ func (s *source) hasChanged(ctx context.Context, listed connector.Entry) bool {
 	return now.Size != listed.Size || now.Version != listed.Version || now.ModTime.Unix() != listed.ModTime.Unix()
 }
 
-// meteredWriter counts bytes as they come.
+// meteredWriter counts bytes as they come, since a listed size may be wrong.
 type meteredWriter struct {
 	w     io.Writer
 	meter *report.Meter
+	size  int64
 }
 
-func (m meteredWriter) Write(data []byte) (int, error) {
+func (m *meteredWriter) Write(data []byte) (int, error) {
 	n, err := m.w.Write(data)
+	m.size += int64(n)
 	m.meter.Add(report.Progress{Bytes: int64(n)})
 	return n, err
 }
