@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"net/url"
@@ -11,13 +12,21 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"daybook.dev/daybook/internal/cli/terminal"
+	"daybook.dev/daybook/internal/connector/egress"
 	"daybook.dev/daybook/internal/connector/sftp"
+	"daybook.dev/daybook/internal/plan/connections"
 )
 
-const sshPort = 22
+const (
+	sshPort = 22
+	// A proxy's login is no flag, which other users of the machine could see.
+	proxyUsernameVariable, proxyPasswordVariable = "DAYBOOK_PROXY_USERNAME", "DAYBOOK_PROXY_PASSWORD"
+	proxyLoginAdvice                             = "set " + proxyUsernameVariable + " and " + proxyPasswordVariable
+)
 
 func hostkeyCommand(env Env) *cobra.Command {
 	var defaultPort uint16
+	var proxy string
 	cmd := &cobra.Command{
 		Use:   "hostkey HOST[:PORT]",
 		Short: "Print an SFTP server's host keys, as lines for a Connection",
@@ -30,7 +39,11 @@ func hostkeyCommand(env Env) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			scan, err := sftp.ScanHost(cmd.Context(), host, port)
+			if err := checkProxyFlag(proxy); err != nil {
+				return err
+			}
+			dialer := egress.Through(proxy, env.Getenv(proxyUsernameVariable), env.Getenv(proxyPasswordVariable), proxyLoginAdvice)
+			scan, err := sftp.ScanHost(cmd.Context(), dialer, host, port)
 			if err != nil {
 				return err
 			}
@@ -40,7 +53,18 @@ func hostkeyCommand(env Env) *cobra.Command {
 		},
 	}
 	cmd.Flags().Uint16VarP(&defaultPort, "port", "p", sshPort, "the `PORT`, unless the argument has one")
+	cmd.Flags().StringVar(&proxy, "proxy", "", "the `URL` of an HTTP or SOCKS5 proxy; for a login, "+proxyLoginAdvice)
 	return cmd
+}
+
+func checkProxyFlag(proxy string) error {
+	if strings.Contains(proxy, "@") {
+		return errors.New("--proxy cannot hold a login: " + proxyLoginAdvice)
+	}
+	if _, err := connections.ParseProxyURL(proxy); err != nil && proxy != "" {
+		return fmt.Errorf("--proxy: %w", err)
+	}
+	return nil
 }
 
 // splitAddress also takes sftp://user@host:port, as partners write it.

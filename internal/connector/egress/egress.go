@@ -31,6 +31,8 @@ var (
 type Dialer struct {
 	spec               v1alpha1.Proxy
 	username, password string
+	// loginAdvice says where the login goes, if that is not a Secret.
+	loginAdvice string
 }
 
 // For returns a Connection's Dialer. It takes a login from the Secret only if the Connection says so.
@@ -42,6 +44,11 @@ func For(spec v1alpha1.ConnectionSpec, secret map[string]string) (d Dialer) {
 		d.username, d.password = secret[connections.ProxyUsername], secret[connections.ProxyPassword]
 	}
 	return d
+}
+
+// Through returns the Dialer of a command that has no Connection. With no URL it goes direct.
+func Through(proxyURL, username, password, loginAdvice string) Dialer {
+	return Dialer{v1alpha1.Proxy{URL: proxyURL, Login: username != ""}, username, password, loginAdvice}
 }
 
 // IsProxied reports whether a host is reached through the Connection's proxy, which then resolves its name.
@@ -106,6 +113,9 @@ func refuse(format string, args ...any) error { return Refusal{fault.Permanentf(
 // LoginRefusal returns the error for a proxy that wants a login, or another one.
 func (d Dialer) LoginRefusal() error {
 	const keys = connections.ProxyUsername + " and " + connections.ProxyPassword
+	if d.loginAdvice != "" {
+		return refuse("the proxy wants a login, or another one: %s", d.loginAdvice)
+	}
 	if d.spec.Login {
 		return refuse("the proxy refused the login: check %s in the Secret", keys)
 	}

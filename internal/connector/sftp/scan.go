@@ -9,6 +9,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"daybook.dev/daybook/api/v1alpha1"
+	"daybook.dev/daybook/internal/connector/egress"
 )
 
 // Scan is what a server shows before any login.
@@ -20,8 +21,8 @@ type Scan struct {
 }
 
 // ScanHost asks a server for each of its host keys. The answer is not authenticated.
-func ScanHost(ctx context.Context, host string, port int) (Scan, error) {
-	c := Config{SFTPConnection: v1alpha1.SFTPConnection{Host: host, Port: int32(port)}}
+func ScanHost(ctx context.Context, dialer egress.Dialer, host string, port int) (Scan, error) {
+	c := Config{SFTPConnection: v1alpha1.SFTPConnection{Host: host, Port: int32(port)}, Dialer: dialer}
 	keys, err := scanKeys(ctx, c)
 	if _, c.LegacyAlgorithms = errors.AsType[*ssh.AlgorithmNegotiationError](err); c.LegacyAlgorithms {
 		keys, err = scanKeys(ctx, c)
