@@ -25,7 +25,7 @@ func IsUTF16(text []byte) bool {
 // NewReader returns content as UTF-8 without a mark. Content that has no mark goes through decoder, which is
 // transform.Nop for UTF-8. Invalid bytes become U+FFFD if transcoded is set, and otherwise stay as they are.
 func NewReader(content io.Reader, decoder transform.Transformer) (text io.Reader, transcoded bool, err error) {
-	buffered := bufio.NewReader(content)
+	buffered := bufio.NewReaderSize(content, len(Mark))
 	start, err := buffered.Peek(len(Mark))
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, false, err

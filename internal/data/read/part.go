@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"daybook.dev/daybook/internal/data/infer"
 	"daybook.dev/daybook/internal/data/read/format"
@@ -61,6 +62,7 @@ func (p *partReader) read(part Part) error {
 // grow adds the columns that the header has gained since the last call.
 func (p *partReader) grow() error {
 	header := p.reader.Header()
+	p.columns = slices.Grow(p.columns, max(0, len(header)-len(p.columns)))
 	for i := len(p.columns); i < len(header); i++ {
 		if i == len(p.names) {
 			if schema.IsAdded(header[i]) {

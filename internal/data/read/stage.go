@@ -91,10 +91,7 @@ func (s *Stage) isText(column string) bool { return s.texts[schema.Fold(s.spec.R
 // Add reads a source's parts, each before it asks for the next, and returns how many rows they have. order is the
 // source's number, from 0. Sources may be added concurrently, and the result does not depend on which is first.
 func (s *Stage) Add(order int, parts iter.Seq2[Part, error]) (rows int64, _ error) {
-	w, err := spool.Create(s.scratch, order)
-	if err != nil {
-		return 0, err
-	}
+	w := spool.NewWriter(s.scratch, order)
 	var staged []stagedPart
 	var written []spool.Part
 	for part, err := range parts {

@@ -27,6 +27,7 @@ type candidate struct {
 // trySplit splits the first rows of data, which starts at the given line.
 func trySplit(splitter *splitter, data []byte, atEOF bool, line int) *candidate {
 	s := &candidate{Sample: new(header.Sample), delimiter: string(splitter.delimiter)}
+	s.Rows = make([]header.Row, 0, min(header.SampleRows, bytes.Count(data[:min(len(data), 1<<14)], []byte{'\n'})+1))
 	for ; len(s.Rows) < header.SampleRows; line += splitter.lineEnds {
 		length, result := splitter.split(data, atEOF)
 		if result != splitDone || length == 0 {

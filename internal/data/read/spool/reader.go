@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"daybook.dev/daybook/internal/data/read/scratch"
@@ -28,9 +29,11 @@ type reader struct {
 	space *scratch.Space
 	files []File
 	// source is the one being read, or else the next. file is nil between two.
-	source   int
-	file     *os.File
-	buffered *bufio.Reader
+	source int
+	// shared holds the small spools, and stays open until the end. sharedBytes of it have been read.
+	file, shared *os.File
+	sharedBytes  int64
+	buffered     *bufio.Reader
 	// rowsLeft are those of the source, and partRows those read of its current part.
 	rowsLeft, partRows int64
 	part               int
@@ -69,16 +72,22 @@ func (r *reader) next(memory []byte) (block, []byte, error) {
 	return b, memory, err
 }
 
-func (r *reader) open() error {
-	file, err := os.Open(r.files[r.source].path)
-	if err != nil {
-		return err
+func (r *reader) open() (err error) {
+	spool := r.files[r.source]
+	isShared := filepath.Base(spool.path) == sharedName
+	if r.file = r.shared; !isShared || r.file == nil {
+		if r.file, err = os.Open(spool.path); err != nil {
+			return err
+		}
+	}
+	if isShared {
+		r.shared = r.file
 	}
 	if r.buffered == nil {
-		r.buffered = bufio.NewReader(file)
+		r.buffered = bufio.NewReader(nil)
 	}
-	r.buffered.Reset(file)
-	r.file, r.rowsLeft, r.part, r.partRows = file, r.files[r.source].rows, 0, 0
+	r.buffered.Reset(io.NewSectionReader(r.file, spool.offset, spool.size))
+	r.rowsLeft, r.part, r.partRows = spool.rows, 0, 0
 	return nil
 }
 
@@ -102,18 +111,25 @@ func (r *reader) read(memory []byte) (block, []byte, error) {
 	return b, memory, nil
 }
 
-func (r *reader) endSource() error {
-	err := errors.Join(r.file.Close(), os.Remove(r.file.Name()))
-	r.space.Free(r.files[r.source].size)
-	r.source, r.file = r.source+1, nil
+func (r *reader) endSource() (err error) {
+	if size := r.files[r.source].size; r.file == r.shared {
+		r.sharedBytes += size
+	} else {
+		err = r.remove(r.file, size)
+	}
+	if r.source, r.file = r.source+1, nil; r.shared != nil && !r.more() {
+		err = errors.Join(err, r.remove(r.shared, r.sharedBytes))
+	}
 	return err
 }
 
-func (r *reader) close() {
-	if r.file != nil {
-		_ = r.file.Close()
-	}
+func (r *reader) remove(file *os.File, size int64) error {
+	r.space.Free(size)
+	return errors.Join(file.Close(), os.Remove(file.Name()))
 }
+
+// close may be called with files that are nil or closed.
+func (r *reader) close() { _, _ = r.file.Close(), r.shared.Close() }
 
 // Scan visits the cells of each row of a spool, and removes it. They are valid until the next row, and nil for null.
 func Scan(in *scratch.Space, file File, visit func(cells [][]byte)) error {

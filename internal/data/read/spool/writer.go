@@ -3,6 +3,7 @@ package spool
 
 import (
 	"encoding/binary"
+	"io"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -16,10 +17,13 @@ import (
 
 // File is the spool of one source. Its zero value has no rows.
 type File struct {
-	path       string
-	rows, size int64
-	parts      []Part
+	path               string
+	rows, offset, size int64
+	parts              []Part
 }
+
+// sharedName is the file that holds all small spools, since creating and removing a file for each would take longer than reading its source.
+const sharedName = "rows"
 
 // Part is a run of a spool's rows that have the same columns.
 type Part struct {
@@ -66,6 +70,8 @@ func cutCell(cells []byte) (cell []byte, isWritten bool, rest []byte) {
 // Writer writes a spool. Its user adds a cell to each column and then calls EndRow.
 type Writer struct {
 	*buffers
+	source int
+	// file is nil while the spool is small.
 	file  *os.File
 	space *scratch.Space
 	// width, rows and pending are the columns, rows and bytes of the block being filled.
@@ -81,13 +87,9 @@ type buffers struct {
 
 var bufferPool = sync.Pool{New: func() any { return new(buffers) }}
 
-// Create creates the spool of a source.
-func Create(in *scratch.Space, source int) (*Writer, error) {
-	file, err := os.Create(filepath.Join(in.Dir, "rows"+strconv.Itoa(source)))
-	if err != nil {
-		return nil, err
-	}
-	return &Writer{file: file, space: in, buffers: bufferPool.Get().(*buffers)}, nil
+// NewWriter starts the spool of a source.
+func NewWriter(in *scratch.Space, source int) *Writer {
+	return &Writer{source: source, space: in, buffers: bufferPool.Get().(*buffers)}
 }
 
 // Width returns how many columns the current part has so far.
@@ -162,12 +164,18 @@ func (w *Writer) endBlock() error {
 	if w.rows, w.pending = 0, 0; len(w.blocks) < blockBytes/2 {
 		return nil
 	}
-	return w.flush()
+	return w.flush(sharedName + strconv.Itoa(w.source))
 }
 
-func (w *Writer) flush() error {
+// flush appends the finished blocks to the spool's file. If it has none yet, that is the one with this name.
+func (w *Writer) flush(name string) (err error) {
 	if !w.space.Take(int64(len(w.blocks))) {
 		return fault.Permanentf("the rows take more than the %d bytes of scratch space: raise spec.worker.scratchSize", w.space.Limit)
+	}
+	if w.file == nil {
+		if w.file, err = os.OpenFile(filepath.Join(w.space.Dir, name), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
+			return err
+		}
 	}
 	n, err := w.file.Write(w.blocks)
 	w.size, w.blocks = w.size+int64(n), w.blocks[:0]
@@ -176,12 +184,17 @@ func (w *Writer) flush() error {
 
 // Finish writes what is left and closes the spool. parts describe those that were written, in order.
 func (w *Writer) Finish(parts []Part) (File, error) {
-	if err := w.flush(); err != nil {
+	var end int64
+	err := w.flush(sharedName)
+	if err == nil {
+		end, err = w.file.Seek(0, io.SeekCurrent) // Others may have appended to a shared file since it was opened.
+	}
+	if err != nil {
 		w.Abandon()
 		return File{}, err
 	}
 	bufferPool.Put(w.buffers)
-	finished := File{path: w.file.Name(), size: w.size, parts: parts}
+	finished := File{path: w.file.Name(), offset: end - w.size, size: w.size, parts: parts}
 	for _, part := range parts {
 		finished.rows += part.Rows
 	}
