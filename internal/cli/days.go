@@ -6,12 +6,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
@@ -92,21 +94,19 @@ func (l *dayLister) run(cmd *cobra.Command, args []string) error {
 			fmt.Fprintf(l.env.Err, "warning: %s: the cluster has yet to fetch some of its days from the journal\n", reference.To(f.feed))
 		}
 	}
-	count := 0
 	for i, f := range all {
 		today := l.env.Now().In(zoneOf(f.feed)).Format(time.DateOnly)
 		all[i].days = slices.DeleteFunc(withUnknown(f.days, first, min(cmp.Or(last, today), today)), func(d book.Day) bool {
 			return d.Date < first || last != "" && d.Date > last || l.onlyTrouble && !d.InTrouble()
 		})
-		count += len(all[i].days)
 	}
 	out := bufio.NewWriter(l.env.out)
 	screen := l.env.out
 	screen.Writer = out
 	switch {
 	case *l.output == "json" || *l.output == "yaml":
-		return errors.Join(failure, terminal.PrintData(l.env.Out, *l.output, dayLines(all, count)))
-	case count == 0 && failure == nil:
+		return errors.Join(failure, terminal.PrintData(l.env.Out, *l.output, dayLines(all)))
+	case countDays(all) == 0 && failure == nil:
 		fmt.Fprintf(l.env.Err, "No days%s found.\n", map[bool]string{true: " in trouble"}[l.onlyTrouble])
 		return nil
 	case *l.output == "text" && screen.IsTerminal && len(feeds) == 1 && len(all) == 1 && !l.onlyTrouble:
@@ -121,16 +121,24 @@ func (l *dayLister) run(cmd *cobra.Command, args []string) error {
 }
 
 // daysOf goes on after a feed whose days cannot be read.
-func daysOf(ctx context.Context, where place, feeds []v1alpha1.Feed) (all []feedDays, failure error) {
-	for _, f := range feeds {
-		if days, err := where.days(ctx, f); err != nil {
-			failure = errors.Join(failure, fmt.Errorf("%s: %w", reference.To(f), err))
-		} else {
-			all = append(all, feedDays{f, days})
-		}
+func daysOf(ctx context.Context, where place, feeds []v1alpha1.Feed) ([]feedDays, error) {
+	all, failures := make([]feedDays, len(feeds)), make([]error, len(feeds))
+	var readers errgroup.Group
+	readers.SetLimit(runtime.GOMAXPROCS(0))
+	for i, f := range feeds {
+		readers.Go(func() error {
+			if days, err := where.days(ctx, f); err != nil {
+				failures[i] = fmt.Errorf("%s: %w", reference.To(f), err)
+			} else {
+				all[i] = feedDays{f, days}
+			}
+			return nil
+		})
 	}
+	_ = readers.Wait()
+	all = slices.DeleteFunc(all, func(f feedDays) bool { return f.feed == nil })
 	slices.SortStableFunc(all, func(a, b feedDays) int { return cmp.Compare(a.feed.GetNamespace(), b.feed.GetNamespace()) })
-	return all, failure
+	return all, errors.Join(failures...)
 }
 
 // withUnknown adds the days from first that are before the book's, up to last.
@@ -154,8 +162,15 @@ func troubled(days []book.Day) []book.Day {
 	return slices.DeleteFunc(slices.Clone(days), func(d book.Day) bool { return !d.InTrouble() })
 }
 
-func dayLines(all []feedDays, count int) []dayLine {
-	lines, none := make([]dayLine, 0, count), []string{}
+func countDays(all []feedDays) (count int) {
+	for _, f := range all {
+		count += len(f.days)
+	}
+	return count
+}
+
+func dayLines(all []feedDays) []dayLine {
+	lines, none := make([]dayLine, 0, countDays(all)), []string{}
 	for _, f := range all {
 		feed := reference.To(f.feed)
 		for _, d := range f.days {
@@ -170,7 +185,7 @@ func dayLines(all []feedDays, count int) []dayLine {
 
 func printDays(out terminal.Screen, all []feedDays, withNamespace bool) {
 	skip := map[bool]int{false: 1}[withNamespace]
-	rows := []terminal.Row{{Cells: []string{"NAMESPACE", "FEED", "DAY", "STATE", "ROWS", "DETAIL"}[skip:]}}
+	rows := append(make([]terminal.Row, 0, countDays(all)+1), terminal.Row{Cells: []string{"NAMESPACE", "FEED", "DAY", "STATE", "ROWS", "DETAIL"}[skip:]})
 	for _, f := range all {
 		feed, zone := reference.To(f.feed), zoneOf(f.feed)
 		for _, d := range f.days {

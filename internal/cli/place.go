@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -72,7 +73,11 @@ func (p *placeFlags) open(cmd *cobra.Command, args []string) (place, []string, e
 		return nil, nil, err
 	}
 	cluster, namespace, err := p.cluster.Connect()
-	return &onCluster{placeFlags: p, remote: cluster, namespace: namespace, latest: map[feedKey]v1alpha1.Feed{}}, reference.JoinKinds(args), err
+	runs := sync.OnceValues(func() (map[feedKey][]v1alpha1.Run, error) {
+		unended, err := cluster.UnendedRuns(cmd.Context(), namespace)
+		return runsByFeed(unended), err
+	})
+	return &onCluster{p, cluster, namespace, runs, map[feedKey]v1alpha1.Feed{}}, reference.JoinKinds(args), err
 }
 
 var errNameInAllNamespaces = errors.New("a name is looked for in one namespace: use -n in place of -A")
@@ -157,11 +162,14 @@ type onCluster struct {
 	remote    *remote.Cluster
 	namespace string
 	// runs are listed once, for all feeds. latest holds the feeds that this command's Runs have changed.
-	runs   map[feedKey][]v1alpha1.Run
+	runs   func() (map[feedKey][]v1alpha1.Run, error)
 	latest map[feedKey]v1alpha1.Feed
 }
 
 func (o *onCluster) choose(ctx context.Context, names []string) ([]v1alpha1.Feed, error) {
+	if len(names) == 0 {
+		go o.runs() //nolint:errcheck // Both lists may be long, so they are made at once. days gets the error.
+	}
 	return namedOrAll(ctx, o.remote, o.namespace, names)
 }
 
@@ -180,14 +188,11 @@ func (o *onCluster) days(ctx context.Context, f v1alpha1.Feed) ([]book.Day, erro
 	if latest := o.latest[keyOf(f)]; latest != nil {
 		return remote.Days(latest, nil, o.env.Now())
 	}
-	if o.runs == nil {
-		runs, err := o.remote.UnendedRuns(ctx, o.namespace)
-		if err != nil {
-			return nil, err
-		}
-		o.runs = runsByFeed(runs)
+	runs, err := o.runs()
+	if err != nil {
+		return nil, err
 	}
-	return remote.Days(f, o.runs[keyOf(f)], o.env.Now())
+	return remote.Days(f, runs[keyOf(f)], o.env.Now())
 }
 
 func (o *onCluster) owed(ctx context.Context, output v1alpha1.Feed) (book.Work, error) {

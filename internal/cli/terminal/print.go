@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -40,14 +41,16 @@ func PrintTable(out Screen, rows []Row) {
 			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
 		}
 	}
+	var line []byte
 	for _, row := range rows {
-		var line strings.Builder
+		line = line[:0]
 		for i, cell := range row.Cells {
-			if line.WriteString(oneLine(cell)); i < len(widths)-1 {
-				line.WriteString(strings.Repeat(" ", widths[i]-utf8.RuneCountInString(cell)+3))
+			line = append(line, oneLine(cell)...)
+			for range widths[i] - utf8.RuneCountInString(cell) + 3 {
+				line = append(line, ' ')
 			}
 		}
-		fmt.Fprintln(out, out.Paint(row.Colour, strings.TrimRight(line.String(), " ")))
+		fmt.Fprintln(out, out.Paint(row.Colour, string(bytes.TrimRight(line, " "))))
 	}
 }
 
