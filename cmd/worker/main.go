@@ -10,6 +10,7 @@ import (
 	_ "time/tzdata" // The image has no zone files.
 
 	"daybook.dev/daybook/internal/worker"
+	_ "daybook.dev/daybook/internal/worker/firstgc"
 )
 
 func main() {
