@@ -24,6 +24,20 @@ func (b *bench) contests() []contest {
 	}
 }
 
+// earlierTables keeps an earlier worker from the tables that this one has written.
+const earlierTables = "earlier-tables"
+
+// against returns the contests with another worker as their only rival.
+func (b *bench) against(worker string) []contest {
+	const goal = 1.1
+	earlier, contests := *b, b.contests()
+	earlier.worker, earlier.tables = worker, earlierTables
+	for i, c := range earlier.contests() {
+		contests[i].rivals = []rival{{called("the earlier worker", c.daybook), goal}}
+	}
+	return contests
+}
+
 func (b *bench) appending(label string, keys ...string) contest {
 	return contest{
 		fmt.Sprintf("Appending 3 days to %d, by %s", yearDays, label), b.appendTo(yearDays, keys),

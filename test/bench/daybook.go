@@ -21,7 +21,6 @@ import (
 	"daybook.dev/daybook/internal/plan/timing"
 	"daybook.dev/daybook/internal/protocol/handover"
 	"daybook.dev/daybook/internal/protocol/report"
-	"daybook.dev/daybook/test/support/tools"
 )
 
 // The Connections, and where their Secret is mounted.
@@ -48,7 +47,7 @@ func (b *bench) snapshot(d dataset, connection string) entrant {
 }
 
 func (b *bench) unchanged(d dataset) entrant {
-	j := job{spec: wholeFolder(d, onVolume), tables: b.path("tables", "unchanged"), wantRows: d.totalRows()}
+	j := job{spec: wholeFolder(d, onVolume), tables: b.path(b.tables, "unchanged"), wantRows: d.totalRows()}
 	return entrant{
 		name: "Daybook", data: d,
 		prepare: func(ctx context.Context) error { return b.startTable(ctx, j) },
@@ -64,7 +63,7 @@ func (b *bench) appendTo(days int, keys []string) entrant {
 		spec.Mode, spec.Keys, spec.Files.Pattern = v1alpha1.ModeAppend, keys, "sales_{day:yyyyMMdd}.csv"
 		day := func(n int) string { return firstDay.AddDate(0, 0, n).Format(time.DateOnly) }
 		spec.Variables = []string{fmt.Sprintf("day = %s .. %s", day(from), day(to))}
-		return job{spec: spec, force: true, tables: b.path("tables", fmt.Sprint(days)), wantRows: int64(to * d.rows)}
+		return job{spec: spec, force: true, tables: b.path(b.tables, fmt.Sprint(days)), wantRows: int64(to * d.rows)}
 	}
 	held := days
 	return entrant{
@@ -90,7 +89,7 @@ func (b *bench) night(nth int) entrant {
 	spec.Variables = []string{"store = " + strings.Join(names, ", "), fmt.Sprintf("day = today-%d .. today", window)}
 	// The nights pass within minutes, and their snapshots must expire all the same.
 	spec.Table.Retention, spec.Timeout = "2s", "1s"
-	j, days := job{spec: spec, tables: b.path("tables", fmt.Sprint("nights", nth)), book: &v1alpha1.BookStatus{}}, window-1
+	j, days := job{spec: spec, tables: b.path(b.tables, fmt.Sprint("nights", nth)), book: &v1alpha1.BookStatus{}}, window-1
 	next := func(ctx context.Context, work string) (cost, error) {
 		days++
 		j.at, j.wantRows = firstDay.AddDate(0, 0, days), int64(days*stores*d.rows)
@@ -142,7 +141,7 @@ func (b *bench) refresh(ctx context.Context, j job, work string) (cost, error) {
 	} {
 		args = append(args, "--"+name+"="+value)
 	}
-	spent, err := timed(ctx, filepath.Join(tools.Root(), "bin", "worker"), args...)
+	spent, err := timed(ctx, b.worker, args...)
 	if err != nil {
 		return cost{}, err
 	}
@@ -154,7 +153,7 @@ func (b *bench) refresh(ctx context.Context, j job, work string) (cost, error) {
 	if err == nil && (ended.Result.Table == nil || ended.Result.Table.Rows != j.wantRows) {
 		err = fmt.Errorf("the table should have %d rows: %s", j.wantRows, message)
 	}
-	if err == nil && j.book != nil {
+	if err == nil && j.book != nil && (ended.Result.Page != nil || b.tables != earlierTables) { // An earlier worker may keep no book.
 		_, err = book.Receive(j.book, ended.Result.Page, timing.Values(&j.spec, resolve.Limits{}.OrDefault(), j.at))
 	}
 	return spent, err

@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"regexp"
 	"syscall"
 
 	"daybook.dev/daybook/test/support/servers"
+	"daybook.dev/daybook/test/support/tools"
 )
 
 // bench is what all the contests share.
@@ -18,18 +20,21 @@ type bench struct {
 	dir  string
 	runs int
 	sftp *servers.SFTP
+	// worker is the program, and tables the folder in dir for the tables that it keeps between runs.
+	worker, tables string
 	// refreshes numbers Daybook's Runs.
 	refreshes int64
 }
 
 func main() {
-	b := &bench{}
+	b := &bench{worker: filepath.Join(tools.Root(), "bin", "worker"), tables: "tables"}
 	flag.IntVar(&b.runs, "runs", 3, "how often each program runs")
 	flag.StringVar(&b.dir, "dir", "", "a folder that keeps the generated files for another time; by default a temporary one. It needs 16 GB.")
 	only := flag.String("only", "", "a regular expression for the names of the contests to hold")
+	earlier := flag.String("earlier", "", "the worker of an earlier commit, to time in place of the peers")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := b.run(ctx, *only)
+	err := b.run(ctx, *only, *earlier)
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -37,7 +42,7 @@ func main() {
 	}
 }
 
-func (b *bench) run(ctx context.Context, only string) error {
+func (b *bench) run(ctx context.Context, only, earlier string) error {
 	chosen, err := regexp.Compile(only)
 	if err != nil {
 		return err
@@ -56,7 +61,11 @@ func (b *bench) run(ctx context.Context, only string) error {
 		return err
 	}
 	fmt.Println("| Work | Daybook | Beside | Ratio | Goal |\n|---|---|---|---|---|")
-	for _, c := range b.contests() {
+	contests := b.contests()
+	if earlier != "" {
+		contests = b.against(earlier)
+	}
+	for _, c := range contests {
 		if !chosen.MatchString(c.name) {
 			continue
 		}
