@@ -54,6 +54,10 @@ spec:
               valueFrom:
                 fieldRef:
                   fieldPath: metadata.namespace
+            - name: NODE_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: spec.nodeName
             # Near its limit the manager collects garbage more often, rather than be killed.
             - name: GOMEMLIMIT
               valueFrom:

@@ -38,6 +38,8 @@ func ParseOptions(flags *flag.FlagSet, args []string, getenv func(string) string
 		return Options{}, err
 	}
 	o := Options{Options: controller.Options{Rules: lookup.Rules{Limits: limits}, Clock: clock.RealClock{}}, CertificateClock: clock.RealClock{}}
+	// GKE's Standard clusters serve Autopilot's API group too, but name their nodes gke-.
+	o.IsAutopilot = strings.HasPrefix(getenv("NODE_NAME"), "gk3-")
 	claimSize := resource.QuantityValue{Quantity: resource.MustParse("10Gi")}
 
 	flags.StringVar(&o.WorkerImage, "worker-image", getenv("WORKER_IMAGE"), "the image of Runs' pods (WORKER_IMAGE)")

@@ -4,10 +4,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"daybook.dev/daybook/api/v1alpha1"
 )
@@ -45,34 +43,15 @@ var _ = Describe("A worker is admitted", func() {
 		Expect([]string{requests.Cpu().String(), requests.StorageEphemeral().String()}).To(Equal([]string{"100m", "500Mi"}))
 	})
 
-	Context("where the cluster serves Autopilot's API", func() {
-		options := envtest.CRDInstallOptions{CRDs: []*apiextensionsv1.CustomResourceDefinition{{
-			ObjectMeta: metav1.ObjectMeta{Name: "workloadallowlists.auto.gke.io"},
-			Spec: apiextensionsv1.CustomResourceDefinitionSpec{
-				Group: "auto.gke.io", Scope: apiextensionsv1.ClusterScoped,
-				Names: apiextensionsv1.CustomResourceDefinitionNames{Plural: "workloadallowlists", Kind: "WorkloadAllowlist"},
-				Versions: []apiextensionsv1.CustomResourceDefinitionVersion{{
-					Name: "v1", Served: true, Storage: true,
-					Schema: &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object"}},
-				}},
-			},
-		}}}
-		restartOnceServed := func(served OmegaMatcher) {
-			Eventually(kubectl).WithArguments("get", "--raw=/apis").Should(served)
+	It("with all its scratch space on Autopilot", func() {
+		options := managerOptions()
+		options.IsAutopilot = true
+		stopManager()
+		startManagerWith(options)
+		DeferCleanup(func() {
 			stopManager()
 			startManager()
-		}
-		BeforeEach(func() {
-			Expect(envtest.InstallCRDs(environment.Config, options)).Error().To(Succeed())
-			restartOnceServed(ContainSubstring("auto.gke.io"))
 		})
-		AfterEach(func() {
-			kubectl("delete", "crd", options.CRDs[0].Name)
-			restartOnceServed(Not(ContainSubstring("auto.gke.io")))
-		})
-
-		It("with all its scratch space", func() {
-			Expect(admitted(v1alpha1.WorkerSpec{}).Containers[0].Resources.Requests.StorageEphemeral().String()).To(Equal("10Gi"))
-		})
+		Expect(admitted(v1alpha1.WorkerSpec{}).Containers[0].Resources.Requests.StorageEphemeral().String()).To(Equal("10Gi"))
 	})
 })

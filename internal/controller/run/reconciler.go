@@ -28,7 +28,6 @@ type reconciler struct {
 	Options
 	slots       *slots.Pool
 	overwritten cache.Overwritten
-	isAutopilot bool
 	// These are by namespace.
 	sites  recent[job.Site]
 	events recent[map[types.UID][]corev1.Event]

@@ -32,16 +32,13 @@ type Options struct {
 	MaxActiveRuns   int
 	TableClaimSize  resource.Quantity
 	TableClaimClass string
+	IsAutopilot     bool
 }
 
 // Setup adds the controller for Runs.
 func Setup(mgr ctrl.Manager, access cluster.Access, options Options) error {
-	autopilot, err := isAutopilot(mgr)
-	if err != nil {
-		return err
-	}
 	holders := func(ctx context.Context) ([]job.Owner, error) { return cache.Busy(ctx, access.Client, cache.AnyRun) }
-	r := &reconciler{Access: access, Options: options, slots: slots.New(holders, access.Clock, options.MaxActiveRuns), isAutopilot: autopilot}
+	r := &reconciler{Access: access, Options: options, slots: slots.New(holders, access.Clock, options.MaxActiveRuns)}
 	specChanged := builder.WithPredicates(predicate.GenerationChangedPredicate{})
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&v1alpha1.Run{}, builder.WithPredicates(skipHistory)).
