@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"daybook.dev/daybook/internal/fault"
@@ -30,6 +31,8 @@ type podFlags struct {
 
 // RunInPod carries out the Plan that a Job's arguments name, reports on it, and returns the exit code.
 func RunInPod(ctx context.Context, args []string, logs io.Writer, now func() time.Time) int {
+	// Feeds with different users share folders through their group, which a runtime's umask of 022 keeps from writing.
+	syscall.Umask(0o002)
 	log := slog.New(slog.NewJSONHandler(logs, nil))
 	var ended report.Report
 	var p *plan.Plan

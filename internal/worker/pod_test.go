@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -103,6 +104,16 @@ var _ = Describe("A worker in a pod", func() {
 		Expect(ended).To(And(HaveField("Error", ""), HaveField("Result.Written", ConsistOf(rig.DeliveredAs))))
 		Expect(logged("daily-1")).To(Equal(ended))
 		Expect(os.ReadFile(s.Outbox(rig.DeliveredAs))).To(BeEquivalentTo(rig.SaturdayOut))
+	})
+
+	It("lets the claim's group write to what it makes, whatever umask the runtime gives it", func(ctx context.Context) {
+		DeferCleanup(func(before int) { syscall.Umask(before) }, syscall.Umask(0o022))
+		Expect(os.WriteFile(filepath.Join(s.Claims, "inbox", "17.csv"), []byte(rig.ShopHeader+rig.ShopSaturday), 0o644)).To(Succeed())
+		code, _ := start(ctx, s.SourcePlan("17.csv"))
+		Expect(code).To(BeZero())
+		for _, folder := range []string{"shop", "shop/sales", "shop/sales/metadata"} {
+			Expect(os.Stat(filepath.Join(s.Claims, v1alpha1.DefaultTableClaim, folder))).To(HaveField("Mode()", os.ModeDir|0o775), folder)
+		}
 	})
 
 	It("names the Run in what a library logs", func(ctx context.Context) {

@@ -61,5 +61,7 @@ var _ = Describe("A pod's ending", func() {
 		Entry("by the worker, when a sidecar has crashed",
 			given{job: jobFailed(batchv1.JobReasonBackoffLimitExceeded, 1), pods: pods(withPhase(corev1.PodFailed, succeededWith(v1alpha1.OutcomeCommitted)))},
 			"Succeeded/Committed"),
+		Entry("and names a crashed sidecar while the Job tries again",
+			given{pods: pods(withPhase(corev1.PodFailed, succeededWith(v1alpha1.OutcomeCommitted)))}, "Running/Retrying", "the worker succeeded", "sidecar"),
 	)
 })

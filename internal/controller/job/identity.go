@@ -46,7 +46,7 @@ func securityContext(frozen *plan.Plan, site Site) *corev1.PodSecurityContext {
 		if !writesUsersClaim(frozen) {
 			security.FSGroup = cmp.Or(security.FSGroup, &group)
 			if *security.RunAsUser != user {
-				// The group may not write to the folders that another user has made since the last change.
+				// The group may not write to the folders that an earlier release has made.
 				security.FSGroupChangePolicy = new(corev1.FSGroupChangeAlways)
 			}
 		}

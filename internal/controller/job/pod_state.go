@@ -138,6 +138,8 @@ func causeOfFailure(pod *corev1.Pod) string {
 		return fmt.Sprintf("its pod was stopped (%s): %s", pod.Status.Reason, pod.Status.Message)
 	case reported.Error != "":
 		return reported.Error
+	case end.ExitCode == 0 && end.Message != "":
+		return "the worker succeeded, but an injected sidecar failed: see kubectl describe pod " + pod.Name
 	case end.ExitCode == exitKilled && end.Reason == "Error" && pod.DeletionTimestamp == nil:
 		// The container runtime may see the process exit before the kernel reports the OOM kill.
 		return "the worker was killed, most likely because it ran out of memory: " + raiseMemory
