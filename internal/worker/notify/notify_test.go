@@ -36,6 +36,7 @@ var _ = Describe("A message", func() {
 		secret   map[string][]byte
 		server   *httptest.Server
 		answer   int
+		deadline time.Time
 		requests []*http.Request
 		bodies   []string
 	)
@@ -51,6 +52,7 @@ var _ = Describe("A message", func() {
 		p.Run.Name, p.Run.Message.ID = "once", "m1"
 		_, err := notify.Run(context.Background(), p, runenv.Env{
 			Now: func() time.Time { return specs.Saturday }, Secret: func(string) (map[string][]byte, error) { return secret, nil },
+			Deadline: deadline,
 		})
 		return err
 	}
@@ -59,7 +61,7 @@ var _ = Describe("A message", func() {
 			specs.Connection(`secretRef: {name: login}, http: {baseURL: "`+server.URL+`/services", auth: {type: `+auth+`}}`))
 	}
 	BeforeEach(func() {
-		answer, requests, bodies = http.StatusAccepted, nil, nil
+		answer, deadline, requests, bodies = http.StatusAccepted, time.Time{}, nil, nil
 		server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			requests, bodies = append(requests, r), append(bodies, string(specs.Must(io.ReadAll(r.Body))))
 			http.Error(w, "no hook at "+r.URL.Path+" for "+r.URL.Query().Get("sig"), answer)
@@ -113,6 +115,12 @@ var _ = Describe("A message", func() {
 			`{"type": "message", "attachments": [{"contentType": "application/vnd.microsoft.card.adaptive", "contentUrl": null, "content":
 			{"$schema": "http://adaptivecards.io/schemas/adaptive-card.json", "type": "AdaptiveCard", "version": "1.2", "body": [%s]}}]}`),
 	)
+
+	It("names a webhook's refusal rather than wait past the Run's timeout", func() {
+		answer, deadline = http.StatusServiceUnavailable, time.Now()
+		Expect(post("JSON", "Bearer")).To(MatchError(MatchRegexp("503 .*spec.timeout leaves no time")))
+		Expect(requests).To(HaveLen(1))
+	})
 
 	It("keeps a secret URL out of its errors, and to the Connection's baseURL", func() {
 		answer = http.StatusNotFound
