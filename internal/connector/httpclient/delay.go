@@ -24,10 +24,12 @@ const (
 // limitExceeded matches how GitHub and Google word a 403 that throttles.
 var limitExceeded = regexp.MustCompile(`(?i)rate.?limit.?exceeded|exceeded .{0,30}rate.?limit`)
 
-// isThrottled reports a refusal for asking too often. The time of a reset is no sign: some APIs add it to every answer.
+// isThrottled reports a refusal for asking too often. Some APIs add a reset to every answer, so it is no sign while requests remain.
 func (e *StatusError) isThrottled() bool {
+	remaining := rateLimit(e.Header, "Remaining")
+	isUsedUp := remaining == "0" || remaining == "" && rateLimit(e.Header, "Reset") != ""
 	return e.Status == http.StatusTooManyRequests || e.Status == http.StatusForbidden &&
-		(rateLimit(e.Header, "Remaining") == "0" || e.Header.Get("Retry-After") != "" || limitExceeded.Match(e.Body))
+		(isUsedUp || e.Header.Get("Retry-After") != "" || limitExceeded.Match(e.Body))
 }
 
 func rateLimit(header http.Header, name string) string {

@@ -38,6 +38,7 @@ var _ = Describe("Throttling", func() {
 		Entry("until an epoch millisecond", limit(429, "X-Rate-Limit", "0", later.UnixMilli()), 41, 41),
 		Entry("until a date", limit(429, "X-RateLimit", "", later.Format(time.RFC3339)), 41, 41),
 		Entry("for some seconds", limit(403, "RateLimit", "0", 40), 41, 41),
+		Entry("until a 403's reset, with no count of what remains", answer(403, "X-RateLimit-Reset", "40"), 41, 41),
 		Entry("for a while, if the reset is past", limit(429, "X-RateLimit", "0", date.Unix()-5), 4, 5),
 		Entry("for a while, if the reset is of a limit with room", limit(429, "X-RateLimit", "7", 3000), 4, 5),
 		Entry("as a 403's Retry-After says", answer(403, "Retry-After", "7"), 7, 7),
