@@ -106,7 +106,14 @@ func (f *file) open(it item, content *layer) error {
 		return unpacked.explain(err)
 	}
 	defer decoded.Close()
-	unpacked.content = decoded
+	in := bufio.NewReader(decoded)
+	// Content-Encoding: gzip may also lie around a .gz. A gzip reader repeats the error that Peek drops.
+	if next, _ := inside.peel(); outer == gzipped && next != gzipped {
+		if head, _ := in.Peek(len(gzipStart)); string(head) == gzipStart {
+			inside.rest += ".gz"
+		}
+	}
+	unpacked.content = in
 	return f.open(inside, unpacked)
 }
 

@@ -142,6 +142,7 @@ var _ = Describe("unwrapping", func() {
 		Entry("bare", "a.csv", rows, ""),
 		Entry("gzip", "A.CSV.GZ", pack.Gzip(rows), ""),
 		Entry("gzip that the name does not show", "a.csv", pack.Gzip(rows), ""),
+		Entry("such gzip around gzip", "a.csv.gz", pack.Gzip(pack.Gzip(rows)), ""),
 		Entry("such gzip around a zip", "a.zip", pack.Gzip(pack.Zip("b.csv", rows)), "/b.csv"),
 		Entry("several members", "a.csv.gz", pack.Gzip(rows[:10])+pack.Gzip("")+pack.Gzip(rows[10:]), ""),
 		Entry("several frames", "a.csv.Zst", pack.Zstd(rows[:10])+pack.Zstd(rows[10:]), ""),
