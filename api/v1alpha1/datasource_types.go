@@ -2,6 +2,8 @@ package v1alpha1
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -104,6 +106,11 @@ type DatasourceSpec struct {
 
 // ModeOrDefault returns what a refresh does with the table's rows.
 func (s *DatasourceSpec) ModeOrDefault() Mode { return cmp.Or(s.Mode, ModeSnapshot) }
+
+// HasKey reports whether a column is among the keys, ignoring case and outer spaces.
+func (s *DatasourceSpec) HasKey(column string) bool {
+	return slices.ContainsFunc(s.Keys, func(key string) bool { return strings.EqualFold(strings.TrimSpace(key), column) })
+}
 
 // CSVReading returns how the source's CSV is written, and the path of that block in the spec.
 func (s *DatasourceSpec) CSVReading() (settings CSVReading, field string) {

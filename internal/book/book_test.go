@@ -223,7 +223,7 @@ var _ = Describe("a delivery", func() {
 		reads := func(e *book.Entry) {
 			e.Reads = []book.Read{{Journal: source.ID, Revision: source.RevisionAt(source.Commit.Sequence), Span: span}}
 		}
-		rules := book.Rules{Sources: []*book.Book{source.Book}, Coverage: func(book.Period) (book.Coverage, error) { return source.Coverage(span) }}
+		rules := book.Rules{Sources: []*book.Book{source.Book}, Coverage: func(book.Period) (book.Coverage, error) { return source.Coverage(span, nil) }}
 		f := newFeed(true).add(with(sent, reads, incomplete))
 		toCompare := func() []book.Entry {
 			deliveries, _, err := f.ToCompare(rules)

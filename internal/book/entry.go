@@ -14,6 +14,15 @@ type Period struct {
 	Time time.Time `json:"time,omitzero"`
 }
 
+// Start returns the period's time, or else its day's midnight in a zone. A bad date gives the zero time.
+func (p Period) Start(zone *time.Location) time.Time {
+	if !p.Time.IsZero() {
+		return p.Time
+	}
+	day, _ := time.ParseInLocation(time.DateOnly, p.Day, zone)
+	return day
+}
+
 // Want is one value of one period, and the at of a Run that reads or delivers it.
 type Want struct {
 	At time.Time `json:"at,omitzero"`

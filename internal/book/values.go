@@ -273,17 +273,14 @@ const (
 	AllData
 )
 
-// Coverage returns how much of a span is loaded. A value that any of unwanted holds true for is not missed.
-func (b *Book) Coverage(span Span, unwanted ...func(value string) bool) (Coverage, error) {
-	isWanted := func(value string) bool {
-		return !slices.ContainsFunc(unwanted, func(is func(string) bool) bool { return is(value) })
-	}
+// Coverage returns how much of a span is loaded. Only a value that isWanted is missed, and with nil all are.
+func (b *Book) Coverage(span Span, isWanted func(value string) bool) (Coverage, error) {
 	isShort := func(r *record) bool {
 		s := b.stateOf(r)
 		if r.Dismissed == "" && r.files() != "" { // A Snapshot's refresh stays as short as it was, whatever came later.
 			s = r.valuesState()
 		}
-		return s.state.IsTrouble() && (len(s.lacks) == 0 || slices.ContainsFunc(s.lacks, isWanted))
+		return s.state.IsTrouble() && (len(s.lacks) == 0 || isWanted == nil || slices.ContainsFunc(s.lacks, isWanted))
 	}
 	var found, loaded, trouble bool
 	dates := b.dates()

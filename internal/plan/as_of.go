@@ -48,16 +48,13 @@ func sourceOf(ds *v1alpha1.Datasource) *Source {
 	if !ds.Spec.Suspend {
 		s.Schedule = ds.Spec.Schedule
 	}
-	hasKey := func(column string) bool {
-		return slices.ContainsFunc(ds.Spec.Keys, func(key string) bool { return schema.Fold(key) == schema.Fold(column) })
-	}
 	if day, found := timing.DayVariableOf(&ds.Spec); found && s.Appends {
 		s.DayColumn = schema.ParamPrefix + day.Name
-		s.ByDays = hasKey(s.DayColumn) || hasKey(schema.FileColumn)
+		s.ByDays = ds.Spec.HasKey(s.DayColumn) || ds.Spec.HasKey(schema.FileColumn)
 	}
 	s.Dated = timing.ReadsByDate(&ds.Spec)
 	hasNewNames := s.Dated || ds.Spec.Files != nil && strings.ContainsAny(ds.Spec.Files.Pattern, "*?[")
-	s.Accumulates = s.ByDays || s.Appends && hasKey(schema.FileColumn) && hasNewNames
+	s.Accumulates = s.ByDays || s.Appends && ds.Spec.HasKey(schema.FileColumn) && hasNewNames
 	return s
 }
 

@@ -132,8 +132,8 @@ func arrivalOf(j job) (arrival, error) {
 			continue
 		}
 		// A Book's error comes again from its next call.
-		coverage, _ := s.Book.Coverage(all, j.isUnwanted)
-		if own, _ := s.Book.Coverage(last); own == book.NoData {
+		coverage, _ := s.Book.Coverage(all, j.isWanted)
+		if own, _ := s.Book.Coverage(last, nil); own == book.NoData {
 			coverage = own
 		} else if coverage == book.NoData {
 			coverage = book.SomeData

@@ -66,9 +66,9 @@ func (j job) picksOneDay() bool {
 	return j.isDated && slices.Contains(j.limits(), limit{v1alpha1.Equals, j.want.Day})
 }
 
-// isUnwanted reports whether spec.where rules out the rows of a value, such as "store=MI".
-func (j job) isUnwanted(value string) bool {
-	return j.plan.Output.Query == "" && slices.ContainsFunc(j.resolved.Where, func(f expr.Filter) bool {
+// isWanted reports whether spec.where lets pass the rows of a value, such as "store=MI".
+func (j job) isWanted(value string) bool {
+	return j.plan.Output.Query != "" || !slices.ContainsFunc(j.resolved.Where, func(f expr.Filter) bool {
 		name, isParam := strings.CutPrefix(schema.Fold(f.Column), schema.ParamPrefix)
 		has := func(text string) bool {
 			return strings.Contains(", "+schema.Fold(value)+", ", ", "+name+"="+schema.Fold(text))

@@ -38,16 +38,12 @@ func (k *Keeper) seed(ctx context.Context) error {
 }
 
 func (k *Keeper) seedEntries(rows held, zone *time.Location) (entries []book.Entry) {
-	start := func(p book.Period) time.Time {
-		day, _ := time.ParseInLocation(time.DateOnly, p.Day, zone) // The column's type is date.
-		return cmp.Or(p.Time, day)
-	}
-	newestFirst := slices.SortedFunc(maps.Keys(rows), func(a, b book.Period) int { return start(b).Compare(start(a)) })
+	newestFirst := slices.SortedFunc(maps.Keys(rows), func(a, b book.Period) int { return b.Start(zone).Compare(a.Start(zone)) })
 	expected, latest := k.expected(rows), cmp.Or(k.Table.State().LatestAt, k.env.BookTime())
 	cron, _ := timing.Schedule(k.plan.Feed())
 	for _, period := range newestFirst {
 		// Each period was wanted about as long after its start as the newest.
-		age := start(newestFirst[0]).Sub(start(period))
+		age := newestFirst[0].Start(zone).Sub(period.Start(zone))
 		at := latest.Add(-age)
 		if period.Time.IsZero() {
 			at = latest.In(zone).AddDate(0, 0, -int(age.Round(24*time.Hour)/(24*time.Hour)))

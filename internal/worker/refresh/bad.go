@@ -212,7 +212,7 @@ func tryAlone(ctx context.Context, t Task, work *Workspace, source Source, item 
 		return err
 	}
 	memory, err := checkSources(ctx, t, work, Listing{}, batch)
-	if err == nil && (t.Targets[item.Combination].IsLoaded || hasKey(t, schema.FileColumn)) {
+	if err == nil && (t.Targets[item.Combination].IsLoaded || t.Spec.HasKey(schema.FileColumn)) {
 		err = memory.CheckSources(expectation(t, batch))
 	}
 	if err != nil || !batch.Stage.HasColumns() {

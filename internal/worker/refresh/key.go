@@ -29,15 +29,11 @@ type key struct {
 	findsRepeats bool
 }
 
-func hasKey(t Task, column string) bool {
-	return slices.ContainsFunc(t.Spec.Keys, func(key string) bool { return schema.Fold(key) == schema.Fold(column) })
-}
-
 // narrows reports whether a variable is a list whose values each keep their own rows under a dated key that lacks it.
 // A key is meant to replace the rows of the ranges that it lacks, and with no date those of other days.
 func narrows(t Task, param schema.Column) bool {
-	return param.Type == schema.Text && !hasKey(t, param.Name) &&
-		slices.ContainsFunc(t.Resolved.Params, func(c schema.Column) bool { return c.Type != schema.Text && hasKey(t, c.Name) })
+	return param.Type == schema.Text && !t.Spec.HasKey(param.Name) &&
+		slices.ContainsFunc(t.Resolved.Params, func(c schema.Column) bool { return c.Type != schema.Text && t.Spec.HasKey(c.Name) })
 }
 
 // isKeyOfValues reports whether the keys are all _param_ columns.
@@ -61,7 +57,7 @@ func resolveKey(t Task, all schema.Columns, listing Listing, batch Batch) (k key
 		isShared := slices.ContainsFunc(t.Resolved.Params, func(c schema.Column) bool { return narrows(t, c) })
 		if isShared && check.RepeatedKeys(spec) != v1alpha1.RepeatedKeysKeepLast {
 			for _, c := range t.Resolved.Params {
-				if narrows(t, c) || hasKey(t, c.Name) {
+				if narrows(t, c) || t.Spec.HasKey(c.Name) {
 					k.params = append(k.params, all[all.Index(c.Name)])
 				}
 			}
@@ -98,7 +94,7 @@ func narrowing(t Task, all schema.Columns, listing Listing, batch Batch) *upsert
 	}
 	keyOf := func(combination int) (values string) {
 		for i, c := range t.Resolved.Params {
-			if narrows(t, c) || hasKey(t, c.Name) {
+			if narrows(t, c) || t.Spec.HasKey(c.Name) {
 				values += t.Resolved.Combinations[combination].Values[i] + "\x00"
 			}
 		}

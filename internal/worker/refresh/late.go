@@ -1,7 +1,6 @@
 package refresh
 
 import (
-	"cmp"
 	"encoding/json"
 	"hash/crc32"
 	"reflect"
@@ -183,9 +182,7 @@ func newPast(t Task) past {
 func (p past) find(w book.Want) (_ *resolve.Refresh, c resolve.Combination, found bool) {
 	lastRefresh := p.task.State.LastRefresh
 	if zone, err := timing.Zone(&p.task.Spec.FeedSpec); p.restarts && err == nil {
-		if lastRefresh = w.Time; lastRefresh.IsZero() {
-			lastRefresh, _ = time.ParseInLocation(time.DateOnly, w.Day, zone) // A bad date gives no such value.
-		}
+		lastRefresh = w.Start(zone)
 		// A range may also begin just after last_refresh.
 		for _, start := range []time.Time{lastRefresh, lastRefresh.AddDate(0, 0, -1)} {
 			if r := p.resolve(w.At, start.UTC()); r.has(w) {
@@ -211,20 +208,16 @@ func (r resolution) has(w book.Want) bool {
 
 // shift returns the time at which the range would end with a value's period.
 func (r resolution) shift(w book.Want) time.Time {
-	start := func(p book.Period) time.Time {
-		day, _ := time.Parse(time.DateOnly, p.Day) // A bad date gives no such value.
-		return cmp.Or(p.Time, day)
-	}
 	var last time.Time
 	for known := range r.positions {
-		if start(known.Period).After(last) {
-			last = start(known.Period)
+		if start := known.Start(time.UTC); start.After(last) {
+			last = start
 		}
 	}
 	if last.IsZero() {
 		return w.At
 	}
-	return w.At.Add(start(w.Period).Sub(last))
+	return w.At.Add(w.Start(time.UTC).Sub(last))
 }
 
 func (p past) resolve(at, lastRefresh time.Time) resolution {
@@ -253,8 +246,8 @@ func (p past) isCovered(earlier, now resolve.Combination) bool {
 func (p past) hazard(then *resolve.Refresh) resolve.Hazard {
 	fixed := resolve.Refresh{Params: then.Params, UsesLastRefresh: then.UsesLastRefresh && !p.restarts}
 	hazard, run := fixed.BackfillHazard(p.task.Spec), p.task.Plan.Run
-	lacksRange := slices.ContainsFunc(then.Params, func(c schema.Column) bool { return c.Type != schema.Text && !hasKey(p.task, c.Name) })
-	if hazard == resolve.NoHazard && lacksRange && !hasKey(p.task, schema.FileColumn) {
+	lacksRange := slices.ContainsFunc(then.Params, func(c schema.Column) bool { return c.Type != schema.Text && !p.task.Spec.HasKey(c.Name) })
+	if hazard == resolve.NoHazard && lacksRange && !p.task.Spec.HasKey(schema.FileColumn) {
 		hazard = resolve.HazardUndatedKeys
 	}
 	if hazard == resolve.HazardUndatedKeys && run.Force && run.Task == v1alpha1.TaskRepair {

@@ -179,19 +179,18 @@ func replaceOldRows(ctx context.Context, t Task, work *Workspace, types Types, k
 		return r, err
 	}
 	view, err := work.engine.NewView(t.Columns, types.Columns, types.Decision.Respell)
-	var within []upsert.Keys
+	var within upsert.Keys
 	switch {
 	case err != nil:
 	case k.narrow != nil:
 		keys, r.held, err = keys.Narrowed(ctx, view, paths, k.ofItems, *k.narrow)
 	case k.params != nil:
-		within = make([]upsert.Keys, 1)
-		within[0], err = upsert.KeysOfValues(ctx, work.engine, k.loaded, k.params)
+		within, err = upsert.KeysOfValues(ctx, work.engine, k.loaded, k.params)
 	}
 	if err != nil {
 		return r, err
 	}
-	dropped, err := keys.FindReplaced(ctx, view, paths, within...)
+	dropped, err := keys.FindReplaced(ctx, view, paths, within)
 	if err != nil {
 		return r, err
 	}

@@ -127,13 +127,13 @@ type Dropped struct {
 	paths []string
 }
 
-// FindReplaced returns the rows that have one of the keys, and also one of each of within. A row from before a column
-// of within existed counts as having one.
-func (k Keys) FindReplaced(ctx context.Context, v duckdb.View, paths []string, within ...Keys) (Dropped, error) {
+// FindReplaced returns the rows that have one of the keys, and also one of within unless that is zero. A row from before
+// a column of within existed counts as having one.
+func (k Keys) FindReplaced(ctx context.Context, v duckdb.View, paths []string, within Keys) (Dropped, error) {
 	choice := fmt.Sprintf("AS stored SEMI JOIN %s AS incoming ON %s WHERE true", k.table, k.sameKey("incoming"))
-	for _, w := range within {
-		choice += fmt.Sprintf(" AND (EXISTS (FROM %s AS loaded WHERE %s)", w.table, w.sameKey("loaded"))
-		for _, c := range w.columns {
+	if within.table != "" {
+		choice += fmt.Sprintf(" AND (EXISTS (FROM %s AS loaded WHERE %s)", within.table, within.sameKey("loaded"))
+		for _, c := range within.columns {
 			choice += " OR stored." + sqltext.Field(c) + " IS NULL"
 		}
 		choice += ")"

@@ -53,7 +53,7 @@ var _ = Describe("Keys", func() {
 
 	It("replace the stored rows that have one, null too, and keep the others in order", func() {
 		stored := files("(3, 'a'), (1, 'b'), (NULL, 'c'), (2, 'd'), (1, 'e')", "(4, 'f')")
-		dropped, err := keysOf(files("(1, 'x'), (NULL, 'y'), (9, 'z')")).FindReplaced(ctx, view, stored)
+		dropped, err := keysOf(files("(1, 'x'), (NULL, 'y'), (9, 'z')")).FindReplaced(ctx, view, stored, upsert.Keys{})
 		Expect(err).NotTo(HaveOccurred())
 		Expect(dropped.Counts).To(Equal([]int64{3, 0}))
 		Expect(rest(dropped, 0)).To(Equal("ad"))

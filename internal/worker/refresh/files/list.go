@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/hex"
 	"path"
-	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -254,7 +253,7 @@ func leaveOutUnchanged(ctx context.Context, t refresh.Task, files []refresh.Item
 	}
 	listing.Items, listing.Fingerprints = files, trustworthy(files, prints, listedAt)
 	// One file can be skipped by itself only where no file's rows replace another's.
-	if t.IsSnapshot() || !slices.ContainsFunc(t.Spec.Keys, func(key string) bool { return schema.Fold(key) == schema.FileColumn }) {
+	if t.IsSnapshot() || !t.Spec.HasKey(schema.FileColumn) {
 		listing.Fingerprints.Each = nil
 	}
 	if t.Plan.Run.Force || t.ReadsAll {
