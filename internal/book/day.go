@@ -153,6 +153,8 @@ func (b *Book) stateOf(r *record) standing {
 		return s
 	case r.Dismissed != "":
 		return standing{state: StateSkipped, reason: r.Dismissed, rows: s.rows}
+	case r.At.Before(b.Superseded) && r.keepsPartitions():
+		return standing{state: StateOutdated, reason: leftoverReason, rows: s.rows}
 	case r.At.Before(b.Superseded):
 		return standing{state: StateSkipped, reason: "a later one took its place", rows: s.rows}
 	default:

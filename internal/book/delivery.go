@@ -27,6 +27,11 @@ type delivery struct {
 	TriedSpec string    `json:"triedSpec,omitempty"`
 }
 
+const leftoverReason = "the destination keeps rows that are gone: remove them, and then dismiss the day"
+
+// keepsPartitions reports whether the rows that were left are in partitions, which no later delivery writes.
+func (d *delivery) keepsPartitions() bool { return d.Leftover && len(d.Sent.Partitions) > 0 }
+
 func (d *delivery) sentRevision() int {
 	if d.Sent == nil {
 		return 0
@@ -40,7 +45,7 @@ func (f *fold) deliveryEntry(r *record, e Entry) {
 		r.Intent, r.Dismissed = &e, ""
 	case Delivered:
 		if e.Revision = max(1, e.Revision); e.Revision >= r.sentRevision() {
-			*r = record{Time: r.Time, At: r.At, delivery: delivery{Sent: &e, SentTime: f.segment.Time, Leftover: r.Leftover || r.LeavesRows}}
+			*r = record{Time: r.Time, At: r.At, delivery: delivery{Sent: &e, SentTime: f.segment.Time, Leftover: r.Leftover || r.LeavesRows || e.LeavesRows}}
 			f.lowerCompared(e.Reads)
 		}
 	case Failed, Refused:
@@ -127,7 +132,7 @@ func (b *Book) deliveryState(r *record) standing {
 	case r.Outdated:
 		s.state = StateOutdated
 	case r.Leftover:
-		return standing{state: StateOutdated, reason: "the destination keeps rows that are gone: remove them, and then dismiss the day", rows: s.rows}
+		return standing{state: StateOutdated, reason: leftoverReason, rows: s.rows}
 	case r.Sent != nil && r.Sent.Incomplete:
 		return standing{state: Incomplete, reason: cmp.Or(r.Cause, r.Sent.Cause), rows: s.rows}
 	case r.Sent != nil:
@@ -262,6 +267,18 @@ func (b *Book) SentSince(since time.Time) (sent []Entry, _ error) {
 	return sent, b.err
 }
 
+// LastSent returns the delivery of an Output's last period that has one, or the zero Entry.
+func (b *Book) LastSent() (Entry, error) {
+	for _, date := range slices.Backward(b.dates()) {
+		for _, r := range slices.Backward(b.day(date).Records) {
+			if r.Sent != nil {
+				return *r.Sent, b.err
+			}
+		}
+	}
+	return Entry{}, b.err
+}
+
 // Replaceable returns the periods in trouble from since on, whose place another delivery could take. Each is a Skipped
 // entry that says so once it has a Cause, with the Partitions that were delivered.
 func (b *Book) Replaceable(since time.Time) (entries []Entry, _ error) {
@@ -270,7 +287,7 @@ func (b *Book) Replaceable(since time.Time) (entries []Entry, _ error) {
 		if r.Sent != nil {
 			e.Partitions = r.Sent.Partitions
 		}
-		if r.Intent == nil {
+		if r.Intent == nil && !r.keepsPartitions() {
 			entries = append(entries, e)
 		}
 	})

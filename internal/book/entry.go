@@ -132,7 +132,7 @@ type Entry struct {
 	// Manual, on Outdated, leaves the redelivery to a person. On Held it does the same for a first delivery, and on
 	// Failed it says that the destination could not tell.
 	Manual bool `json:"manual,omitempty"`
-	// LeavesRows, on Outdated, says that sending again would not remove the rows that are gone.
+	// LeavesRows, on Outdated, says that sending again would not remove the rows that are gone. On Delivered, it did not.
 	LeavesRows bool `json:"leavesRows,omitempty"`
 	// Deadline, on Intent, is when its Run will have been stopped.
 	Deadline time.Time `json:"deadline,omitzero"`

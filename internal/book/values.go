@@ -3,6 +3,7 @@ package book
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -36,6 +37,9 @@ type BadFile struct {
 // forgetRestated drops what the segment is about to tell anew: a bad file that it does not name has gone.
 func (f *fold) forgetRestated() {
 	for _, e := range f.segment.Entries {
+		if !e.Aside && e.Day != "" && e.Value != "" {
+			f.followRename(e)
+		}
 		if e.Aside || e.Day == "" || e.Kind != Loaded && e.Kind != Unchanged && e.Kind != NoFile {
 			continue
 		}
@@ -43,6 +47,25 @@ func (f *fold) forgetRestated() {
 			if v.Bad, v.Unchecked = nil, false; e.Replaces {
 				v.Files = nil
 			}
+		}
+	}
+}
+
+// variableName finds each name in a value such as "store=MI, till=2".
+var variableName = regexp.MustCompile(`(^|, )\w+=`)
+
+// followRename gives an entry's value what is known of it under its variables' earlier names.
+func (f *fold) followRename(e Entry) {
+	r := f.record(e.Period)
+	if r.Values[e.Value] != nil || len(r.Values) == 0 {
+		return
+	}
+	bare, end := variableName.ReplaceAllString(e.Value, "$1="), e.Value[strings.LastIndex(e.Value, "=")+1:]
+	for _, was := range slices.Sorted(maps.Keys(r.Values)) {
+		if strings.HasSuffix(was, end) && variableName.ReplaceAllString(was, "$1=") == bare {
+			f.edit(e).Values[e.Value] = r.Values[was]
+			delete(r.Values, was)
+			return
 		}
 	}
 }
@@ -349,7 +372,14 @@ func (b *Book) hasTrouble(span Span) bool {
 	return false
 }
 
-// changedSince reports whether a file in the span has changed after a revision.
+// Knows reports whether the book has any of a span's days.
+func (b *Book) Knows(span Span) bool { return slices.ContainsFunc(b.dates(), span.hasDay) }
+
+// ChangedSince reports whether a file in the span has changed after a revision.
+func (b *Book) ChangedSince(span Span, revision int64) bool {
+	return b.changedSince(span, revision, true)
+}
+
 func (b *Book) changedSince(span Span, revision int64, byPeriod bool) bool {
 	isChanged := func(r *record) bool { return r.Revision > revision && span.has(r) }
 	for date, line := range b.Lines {

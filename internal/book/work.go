@@ -97,7 +97,7 @@ func (b *Book) Work(rules Rules) (w Work, err error) {
 		since = rules.Now.Add(-max(rules.heldFor(), rules.RedeliverWithin))
 	}
 	b.troubled(since, func(p Period, r *record, s standing) {
-		if err == nil && (r.Sent == nil || r.Outdated || r.Intent != nil) {
+		if err == nil && !r.At.Before(b.Superseded) && (r.Sent == nil || r.Outdated || r.Intent != nil) {
 			err = w.add(p, r, s, rules)
 		}
 	})

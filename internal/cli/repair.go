@@ -103,8 +103,8 @@ func (r *repairer) feeds(ctx context.Context, names []string) ([]v1alpha1.Feed, 
 		return named, err
 	}
 	for _, f := range named {
-		if output, ok := f.(*v1alpha1.Output); ok && !timing.DeliversOneDay(&output.Spec) {
-			for _, name := range output.SourceNames() {
+		if output, ok := f.(*v1alpha1.Output); ok {
+			for _, name := range readBeyondItsDay(output) {
 				r.allDays[feedKey{output.Namespace, v1alpha1.KindDatasource, name}] = true
 			}
 		}
@@ -113,6 +113,11 @@ func (r *repairer) feeds(ctx context.Context, names []string) ([]v1alpha1.Feed, 
 	return slices.DeleteFunc(slices.Clone(all), func(f v1alpha1.Feed) bool {
 		return !slices.ContainsFunc(named, func(n v1alpha1.Feed) bool { return keyOf(n) == keyOf(f) || reads(n, keyOf(f)) || reads(f, keyOf(n)) })
 	}), err
+}
+
+// readBeyondItsDay returns the sources of which an Output may take the rows of other days than its own.
+func readBeyondItsDay(output *v1alpha1.Output) []string {
+	return slices.DeleteFunc(output.SourceNames(), func(name string) bool { return timing.DeliversOneDay(output, name) })
 }
 
 // reads reports whether a feed is an Output with that source.
@@ -151,6 +156,11 @@ func (r *repairer) repair(ctx context.Context, f feedDays) error {
 			dates, lines, latest = append(dates, d.Date), append(lines, line), d.At
 		} else {
 			r.say(f.feed, "a Run is held up, and no other can pass it", []string{line})
+		}
+	}
+	for _, d := range f.days {
+		if d.State == book.Pending && !d.Stuck && r.isChosen(d.Date) {
+			r.say(f.feed, "a Run is queued, running or waiting to try again, and is left to finish", []string{d.Date + " Pending"})
 		}
 	}
 	output, isOutput := f.feed.(*v1alpha1.Output)
@@ -212,7 +222,7 @@ func (r *repairer) repairOutput(ctx context.Context, output *v1alpha1.Output, be
 		// An Output's day need not be that of the source's rows, so what this call has just made outdated counts too.
 		want, _ := timing.DeliveryWant(&output.Spec, due.At)
 		wasOutdated := slices.ContainsFunc(before, func(d book.Day) bool { return d.Date == want.Day && d.State == book.StateOutdated })
-		return r.isChosen(want.Day) || follows && !isAnySource(r.allDays) && !timing.DeliversOneDay(&output.Spec) && due.Revision > 1 && !wasOutdated
+		return r.isChosen(want.Day) || follows && !isAnySource(r.allDays) && len(readBeyondItsDay(output)) > 0 && due.Revision > 1 && !wasOutdated
 	})
 	// On a cluster the manager sends these whatever the answer would be.
 	if len(r.files.Paths) == 0 && !output.Spec.Suspend {

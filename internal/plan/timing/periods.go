@@ -134,14 +134,6 @@ func DeliveryWant(spec *v1alpha1.OutputSpec, at time.Time) (_ book.Want, isDated
 	return book.Want{At: at.UTC(), Period: book.Period{Day: date, Time: at.UTC()}}, isDated
 }
 
-// DeliversOneDay reports whether an Output's rows are surely those of its own day alone.
-func DeliversOneDay(spec *v1alpha1.OutputSpec) bool {
-	_, isDated := DeliveryWant(spec, paceEpoch)
-	return isDated && spec.Query == "" && !slices.ContainsFunc(spec.Where, func(f v1alpha1.Filter) bool {
-		return f.Operator != v1alpha1.Equals && f.Value != nil && strings.Contains(*f.Value, "{")
-	})
-}
-
 // placeholder finds a placeholder and its expression, and passes over an escaped brace.
 var placeholder = regexp.MustCompile(`\{\{|\{([^{}:]+)(?::[^{}]*)?\}`)
 

@@ -14,6 +14,7 @@ import (
 	"daybook.dev/daybook/internal/book"
 	"daybook.dev/daybook/internal/connector"
 	"daybook.dev/daybook/internal/fault"
+	"daybook.dev/daybook/internal/protocol/report"
 )
 
 // attempt is one try at a Run's own delivery, and what the journal is told of it.
@@ -104,7 +105,8 @@ func (a *attempt) decide(ctx context.Context) (result v1alpha1.RunResult, err er
 		return a.leave(ctx, book.Entry{Kind: book.Owed, Cause: "it may have been sent before the restore: if it was not, " + repairAdvice(a.job)})
 	case d.Verdict == book.Unwanted:
 		return a.leave(ctx, book.Entry{Kind: book.Skipped, Cause: "it was dismissed, or " + replacedCause})
-	case run.Revision > 0 && d.Sent == nil && a.keeper.Book.DayOf(a.want.Period) != a.want.Day && a.picksOneDay() && a.keeper.Book.HasSent(a.want.Day):
+	case run.Revision > 0 && d.Sent == nil && a.keeper.Book.DayOf(a.want.Period) != a.want.Day &&
+		slices.ContainsFunc(a.sources, a.picksOneDay) && a.keeper.Book.HasSent(a.want.Day):
 		return a.leave(ctx, a.moved())
 	case run.ByHand:
 		return result, nil
@@ -222,6 +224,10 @@ func (a *attempt) send(ctx context.Context, to destination, rows chosenRows) (re
 			return a.leave(ctx, book.Entry{Kind: book.Held, Manual: true, Cause: partlyCause})
 		}
 	}
+	emptied, err := emptiedPartitions(a.job, *e)
+	if e.LeavesRows = len(emptied) > 0; err != nil {
+		return result, err
+	}
 	encoded, err := to.encode(ctx, rows)
 	if err != nil {
 		return result, err
@@ -237,6 +243,9 @@ func (a *attempt) send(ctx context.Context, to destination, rows chosenRows) (re
 	}
 	if e.Incomplete {
 		result.Notes = append(result.Notes, "this delivery is incomplete: "+a.data.lack)
+	}
+	if e.LeavesRows {
+		result.Notes = append(result.Notes, "the destination keeps partitions whose rows are gone: "+report.Some(emptied, ", "))
 	}
 	return result, a.tellDelivered(ctx, out)
 }

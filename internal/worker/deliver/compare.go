@@ -87,10 +87,14 @@ func compareRows(ctx context.Context, j job, sent book.Entry) (e book.Entry, _ e
 			sent.Digest, _, err = summarize(ctx, j, old)
 		}
 	}
+	isCurrent := digest == sent.Digest
+	if err == nil && !isCurrent {
+		isCurrent, err = hasOnlyMovedOn(ctx, j, sent, rows)
+	}
 	switch {
 	case err != nil:
 		return e, err
-	case digest == sent.Digest:
+	case isCurrent:
 		data, err := arrivalOf(j)
 		return book.Entry{Kind: book.Verified, Reads: from.reads(j), Incomplete: data.coverage != book.AllData, Cause: data.lack}, err
 	case isEdited:
@@ -98,6 +102,36 @@ func compareRows(ctx context.Context, j job, sent book.Entry) (e book.Entry, _ e
 	}
 	obstacle, err := obstacleTo(ctx, j, sent, rows, partitions)
 	return book.Entry{Kind: book.Outdated, Manual: obstacle != "", LeavesRows: obstacle == leftBehind, Cause: changedCause + obstacle}, err
+}
+
+// hasOnlyMovedOn reports whether a delivery differs only by rows that later refreshes have replaced, as they do under a
+// key of rows when the date of a row's last change moves on. It was right for its time.
+func hasOnlyMovedOn(ctx context.Context, j job, sent book.Entry, rows chosenRows) (bool, error) {
+	replacesRows := func(t plan.Table) bool { return t.AsOf == nil && t.Source != nil && !t.Source.Accumulates }
+	if !slices.ContainsFunc(j.plan.Tables, replacesRows) {
+		return false, nil
+	}
+	from, old, err := rowsAsRead(ctx, j, sent.Reads)
+	if fault.IsPermanent(err) { // The snapshot has expired.
+		return false, nil
+	}
+	isCorrected := func(t table) bool {
+		span := j.dependsOn(t.source)
+		if replacesRows(j.tableOf(t.source)) && span.LastDay == "" {
+			span.Until = j.dueBy(t.source)
+		}
+		return t.Book.ChangedSince(span, t.revision)
+	}
+	isSame := func(a, b schema.Column) bool { return a.Name == b.Name && a.Type == b.Type }
+	if err != nil || rows.count > old.count || slices.ContainsFunc(from, isCorrected) || !slices.EqualFunc(rows.Columns, old.Columns, isSame) {
+		return false, err
+	}
+	kept, err := j.db.CountShared(ctx, rows.Relation, old.Relation)
+	if err != nil || kept == rows.count {
+		return err == nil, err
+	}
+	distinct, err := j.db.CountShared(ctx, rows.Relation, rows.Relation)
+	return kept == distinct, err
 }
 
 // obstacleTo returns the end of a cause that says why a delivery is not to be sent again unasked, or "".

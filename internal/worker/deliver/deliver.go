@@ -33,6 +33,7 @@ type job struct {
 	// isDated says that the rows are chosen by the want's day.
 	isDated bool
 	use     plan.TimeUse
+	choice  timing.Choice
 
 	db      *duckdb.Engine
 	keeper  *keeper.Keeper
@@ -127,7 +128,7 @@ func (j job) close() {
 // of returns the job for a Plan of the same Output.
 func (j job) of(p *plan.Plan) (_ job, err error) {
 	if j.resolved, err = p.ResolveDelivery(); err == nil {
-		j.plan, j.use = p, p.TimeUse()
+		j.plan, j.use, j.choice = p, p.TimeUse(), timing.ChoiceOf(p.Output, j.resolved)
 		j.want, j.isDated = timing.DeliveryWant(p.Output, p.Run.At)
 	}
 	return j, err

@@ -20,7 +20,7 @@ func (j job) dependsOn(s source) book.Span {
 	switch span.Until = j.dueBy(s); {
 	case t.AsOf != nil && !t.AsOf.LateUntil.IsZero():
 		span.Until = t.AsOf.LateUntil.Add(-time.Second)
-	case t.AsOf == nil && t.Source != nil && t.Source.Accumulates && j.endsInPast() && !j.queryEndsDays(t):
+	case t.AsOf == nil && t.Source != nil && t.Source.Appends && j.endsInPast() && !j.mayEndDays(t):
 		span.Until = j.lateUntil(t, span.Until) // The rows are chosen by a date of their own, so a later file can bring more.
 	}
 	return span
@@ -48,7 +48,7 @@ func (j job) picksDays() bool {
 func (j job) madeUpFor(s source) (time.Time, bool) {
 	switch t := j.tableOf(s); {
 	case j.picksDays() || t.Source.Appends:
-	case t.Source.Dated && j.picksOneDay():
+	case t.Source.Dated && j.picksOneDay(s):
 		return s.Book.MadeUpFor(book.Span{FirstDay: j.want.Day, LastDay: j.want.Day}, t.AsOf.Until)
 	case !t.Source.Dated && j.endsInPast():
 		return s.Book.MadeUpFor(book.Span{}, t.AsOf.Until)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"path"
 	"reflect"
-	"regexp"
 	"slices"
 	"time"
 
@@ -90,14 +89,8 @@ func holdsDay(j job) bool {
 	// Three days pass a weekend, and leave a week or a month the same on one side at least.
 	isDaily := differsFrom(-3) && differsFrom(3)
 	return isDaily || slices.ContainsFunc(columns, func(column string) bool {
-		name := regexp.QuoteMeta(column)
-		byParameter := regexp.MustCompile(`(?i)\b` + name + `"?\s*(=|>=?|<=?|between|in)[\s(]*\$|\$\w+(::\w+)?\s+as\s+"?` + name + `\b`)
-		return j.isDated && byParameter.MatchString(j.plan.Output.Query) || slices.ContainsFunc(j.plan.Tables, func(t plan.Table) bool {
-			if t.Source == nil || t.Source.DayColumn == "" {
-				return false
-			}
-			renamed := regexp.MustCompile(`(?i)\b` + regexp.QuoteMeta(t.Source.DayColumn) + `"?\s+as\s+"?` + name + `\b`)
-			return schema.Fold(t.Source.DayColumn) == schema.Fold(column) || renamed.MatchString(j.plan.Output.Query)
+		return j.isDated && j.choice.FollowsParameter(column) || slices.ContainsFunc(j.plan.Tables, func(t plan.Table) bool {
+			return t.Source != nil && t.Source.DayColumn != "" && j.choice.Gives(column, t.Source.DayColumn)
 		})
 	})
 }
@@ -119,6 +112,21 @@ func valuesOf(resolved *resolve.Delivery, column string) (values []string) {
 func supersedes(j job) bool {
 	isPiecemeal := len(partitionBy(j)) > 0 || isMode(j, v1alpha1.LoadMerge)
 	return !j.use.KeepsApart && (!j.use.ChoosesRows || !isPiecemeal)
+}
+
+// emptiedPartitions returns those that the last delivery of a whole Append table wrote, and that now have no row. Those
+// that a Snapshot leaves are its history.
+func emptiedPartitions(j job, now book.Entry) ([]string, error) {
+	isSnapshot := func(t plan.Table) bool { return t.Source == nil || !t.Source.Appends }
+	if len(now.Partitions) == 0 || len(now.Partitions) >= maxPartitions || now.Aside || j.use.Filters || j.use.KeepsApart ||
+		slices.ContainsFunc(j.plan.Tables, isSnapshot) {
+		return nil, nil
+	}
+	last, err := j.keeper.Book.LastSent()
+	if last.Name != targetOf(j) || last.Shape != now.Shape || last.At.After(now.At) {
+		return nil, err
+	}
+	return slices.DeleteFunc(slices.Clone(last.Partitions), func(name string) bool { return countIn([]string{name}, now.Partitions) > 0 }), err
 }
 
 // overlapOf says how far a delivery that was made takes the place of the job's, as far as its entry tells. wasSent says

@@ -75,18 +75,19 @@ func (j job) waitsFor(s source) (all, last book.Span, _ bool, _ error) {
 	t, until := j.tableOf(s), j.dueBy(s)
 	days := j.filteredPeriods(s)
 	isFiltered := days.LastDay != ""
+	if isFiltered && days.FirstDay == "" && j.plan.Output.Query == "" {
+		days.FirstDay = days.LastDay // Like a whole table, it is judged by its newest day.
+	}
+	first, reachesBack := j.reachesBack(s)
 	isOverdue := t.Schedule() != nil && !s.Book.Latest.IsZero() && s.Book.Latest.Before(t.Schedule().Latest(until))
 	switch {
 	case isFiltered && (s.Book.Lines[days.LastDay] != nil || isOverdue):
-		if days.FirstDay == "" {
-			days.FirstDay = days.LastDay
-		}
 		last = days
 		last.FirstDay = days.LastDay
 		return days, last, true, nil
-	case isFiltered:
-		return days, days, false, nil
-	case days.FirstDay == "" && j.isDated && t.Source != nil && t.Source.DayColumn != "" && s.Book.Lines[j.want.Day] != nil:
+	case isFiltered: // Its last day is not expected, but those before may be.
+		return days, days, s.Book.Knows(days), nil
+	case days.FirstDay == "" && !reachesBack && j.isDated && t.Source != nil && t.Source.DayColumn != "" && s.Book.Lines[j.want.Day] != nil:
 		days = book.Span{FirstDay: j.want.Day, LastDay: j.want.Day}
 		if s.Book.Lines[j.want.Day].FirstAt.Before(until) {
 			days.Until = until
@@ -98,20 +99,29 @@ func (j job) waitsFor(s source) (all, last book.Span, _ bool, _ error) {
 	if round, _ := j.plan.Pace().RoundAt(j.plan.Run.At); isOverdue && !round.Due[s.name].IsZero() {
 		last.After = round.Due[s.name].Add(-time.Second)
 	}
-	if t.Source != nil && !t.Source.Appends && t.Source.Dated && j.picksOneDay() && s.Book.Lines[j.want.Day] != nil && !s.Book.Lines[j.want.Day].LastAt.Before(due.At) {
+	if t.Source != nil && !t.Source.Appends && t.Source.Dated && j.picksOneDay(s) && s.Book.Lines[j.want.Day] != nil && !s.Book.Lines[j.want.Day].LastAt.Before(due.At) {
 		last.FirstDay, last.LastDay = j.want.Day, j.want.Day
 	}
-	all = last
-	if cron, _ := timing.Schedule(j.plan.Feed()); cron != nil && t.Source != nil && t.Source.Appends {
-		if previous := cron.Latest(j.plan.Run.At.Add(-time.Second)); previous.Before(all.After) {
-			all.After = previous
-		}
-	}
-	if days.FirstDay != "" {
+	switch {
+	case days.FirstDay != "":
 		all = days
 		all.Until = until
+	case reachesBack:
+		all = book.Span{FirstDay: min(first, due.Day), Until: until}
+	default:
+		all = j.sincePreviousRun(t, last)
 	}
 	return all, last, due.Day != "", err
+}
+
+// sincePreviousRun widens a span to what an Append has had since the Output's last scheduled time.
+func (j job) sincePreviousRun(t plan.Table, span book.Span) book.Span {
+	if cron, _ := timing.Schedule(j.plan.Feed()); cron != nil && t.Source != nil && t.Source.Appends {
+		if previous := cron.Latest(j.plan.Run.At.Add(-time.Second)); previous.Before(span.After) {
+			span.After = previous
+		}
+	}
+	return span
 }
 
 // arrival is how much of the data for one delivery has come.
@@ -132,7 +142,7 @@ func arrivalOf(j job) (arrival, error) {
 			continue
 		}
 		// A Book's error comes again from its next call.
-		coverage, _ := s.Book.Coverage(all, j.isWanted)
+		coverage, _ := s.Book.Coverage(all, j.wanted(s))
 		if own, _ := s.Book.Coverage(last, nil); own == book.NoData {
 			coverage = own
 		} else if coverage == book.NoData {

@@ -102,7 +102,7 @@ func (t *table) endAt(j job, described plan.Table, last book.Want) {
 
 // isOpenEnded reports whether a table by days would give the job the rows of days that were not due yet.
 func (j job) isOpenEnded(t plan.Table, s source) bool {
-	return t.Source != nil && t.Source.ByDays && !j.plan.Run.Force && j.filteredPeriods(s).LastDay == "" && !j.queryEndsDays(t) && !j.endsInPast()
+	return t.Source != nil && t.Source.ByDays && !j.plan.Run.Force && j.filteredPeriods(s).LastDay == "" && !j.mayEndDays(t) && !j.endsInPast()
 }
 
 // isLate reports whether the refresh of a Run's day came only after the Run's time.

@@ -2,7 +2,6 @@ package deliver
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,87 +14,65 @@ import (
 	"daybook.dev/daybook/internal/plan"
 )
 
-// limit is a date or a time beyond which the job takes no rows.
-type limit struct {
-	operator v1alpha1.Operator
-	value    string
-}
-
-// limitInQuery finds what seems to be an equality or an upper bound, and its parameter.
-var limitInQuery = regexp.MustCompile(`(?i)(<=|<|[^>!]=|\band|\bin)[\s(]*\$(\w+)`)
-
-// limits returns those of spec.where and of the query.
-func (j job) limits() (all []limit) {
-	for _, f := range j.resolved.Where {
-		if slices.Contains([]v1alpha1.Operator{v1alpha1.Equals, v1alpha1.In, v1alpha1.AtMost, v1alpha1.LessThan}, f.Operator) && len(f.Values) > 0 {
-			all = append(all, limit{f.Operator, slices.Max(f.Values)})
-		}
-	}
-	for _, found := range limitInQuery.FindAllStringSubmatch(j.plan.Output.Query, -1) {
-		operator := v1alpha1.AtMost
-		if found[1] == "<" {
-			operator = v1alpha1.LessThan
-		} else if found[1] != "<=" && strings.HasSuffix(found[1], "=") {
-			operator = v1alpha1.Equals
-		}
-		for _, p := range j.resolved.Parameters {
-			if strings.EqualFold(p.Name, found[2]) {
-				all = append(all, limit{operator, p.Value})
-			}
-		}
-	}
-	return all
-}
-
-// endsInPast reports whether the job's rows are those of days or times that were over by its at. More of them are
-// then late, and not just new.
+// endsInPast reports whether the job's rows seem to be those of days or times that were over by its at. More of them
+// are then late, and not just new.
 func (j job) endsInPast() bool {
 	at := j.plan.Run.At
 	today := at.In(j.resolved.Zone).Format(time.DateOnly)
-	return j.use.ChoosesRows && slices.ContainsFunc(j.limits(), func(l limit) bool {
-		if _, last, isDate := boundsOf(l.operator, []string{l.value}, time.DateOnly, 24*time.Hour); isDate {
+	return j.use.ChoosesRows && slices.ContainsFunc(slices.Concat(j.resolved.Where, j.choice.Seen), func(f expr.Filter) bool {
+		if _, last, _ := boundsOf(f.Operator, f.Values, time.DateOnly, 24*time.Hour); !last.IsZero() {
 			return last.Format(time.DateOnly) < today
 		}
-		_, last, isTime := boundsOf(l.operator, []string{l.value}, time.RFC3339, time.Second)
-		return isTime && last.Before(at)
+		_, last, _ := boundsOf(f.Operator, f.Values, time.RFC3339, time.Second)
+		return !last.IsZero() && last.Before(at)
 	})
 }
 
-// picksOneDay reports whether the job's rows are those of its own day alone.
-func (j job) picksOneDay() bool {
-	return j.isDated && slices.Contains(j.limits(), limit{v1alpha1.Equals, j.want.Day})
-}
-
-// isWanted reports whether spec.where lets pass the rows of a value, such as "store=MI".
-func (j job) isWanted(value string) bool {
-	return j.plan.Output.Query != "" || !slices.ContainsFunc(j.resolved.Where, func(f expr.Filter) bool {
-		name, isParam := strings.CutPrefix(schema.Fold(f.Column), schema.ParamPrefix)
-		has := func(text string) bool {
-			return strings.Contains(", "+schema.Fold(value)+", ", ", "+name+"="+schema.Fold(text))
-		}
-		return isParam && (f.Operator == v1alpha1.Equals || f.Operator == v1alpha1.In) && has("") &&
-			!slices.ContainsFunc(f.Values, func(text string) bool { return has(text + ", ") })
+// mayEndDays reports whether the query has an upper bound for a table's day column anywhere.
+func (j job) mayEndDays(t plan.Table) bool {
+	return slices.ContainsFunc(j.choice.Seen, func(f expr.Filter) bool {
+		return isDayColumn(t, f) && f.Operator != v1alpha1.AtLeast && f.Operator != v1alpha1.GreaterThan
 	})
 }
 
-// queryEndsDays reports whether the query seems to keep a table's day column at or below a parameter.
-func (j job) queryEndsDays(t plan.Table) bool {
-	bound := regexp.MustCompile(`(?i)\b` + regexp.QuoteMeta(t.Source.DayColumn) + `"?\s*(=|<=?|between|in)[\s(]*\$`)
-	return t.Source.DayColumn != "" && bound.MatchString(j.plan.Output.Query)
+func isDayColumn(t plan.Table, f expr.Filter) bool {
+	return t.Source != nil && t.Source.DayColumn != "" && schema.Fold(f.Column) == schema.Fold(t.Source.DayColumn)
 }
 
-// filteredPeriods returns the days and times to which spec.where keeps a source's day column.
-func (j job) filteredPeriods(s source) (span book.Span) {
+// picksOneDay reports whether the job takes, of a source, surely the rows of its own day alone.
+func (j job) picksOneDay(s source) bool { return j.isDated && j.choice.KeepsTo(s.name, j.want.Day) }
+
+// wanted returns the test of whether the job may take a source's rows of a value, such as "store=MI".
+func (j job) wanted(s source) func(value string) bool {
+	return func(value string) bool {
+		return !slices.ContainsFunc(j.choice.Sure[s.name], func(f expr.Filter) bool {
+			name, isParam := strings.CutPrefix(schema.Fold(f.Column), schema.ParamPrefix)
+			has := func(text string) bool {
+				return strings.Contains(", "+schema.Fold(value)+", ", ", "+name+"="+schema.Fold(text))
+			}
+			return isParam && (f.Operator == v1alpha1.Equals || f.Operator == v1alpha1.In) && has("") &&
+				!slices.ContainsFunc(f.Values, func(text string) bool { return has(text + ", ") })
+		})
+	}
+}
+
+// filteredPeriods returns the days and times to which the job surely keeps a source's day column.
+func (j job) filteredPeriods(s source) book.Span {
+	return j.spanOf(s, func(f expr.Filter) bool { return isDayColumn(j.tableOf(s), f) })
+}
+
+// spanOf returns the days and times that some of the sure filters on a source let pass.
+func (j job) spanOf(s source, counts func(expr.Filter) bool) (span book.Span) {
 	described := j.tableOf(s).Source
-	if described == nil || j.plan.Output.Query != "" {
+	if described == nil {
 		return span
 	}
 	zone, err := wallclock.Zone(described.TimeZone)
 	if err != nil {
 		return span
 	}
-	for _, f := range j.resolved.Where {
-		if schema.Fold(f.Column) != schema.Fold(described.DayColumn) {
+	for _, f := range j.choice.Sure[s.name] {
+		if !counts(f) {
 			continue
 		}
 		if first, last, found := boundsOf(f.Operator, f.Values, time.DateOnly, 24*time.Hour); found {
@@ -106,6 +83,19 @@ func (j job) filteredPeriods(s source) (span book.Span) {
 		}
 	}
 	return span
+}
+
+// reachesBack reports whether the job's time chooses rows that may be of several of a source's days, though not by its
+// day column. first is the earliest of those, or "" if nothing says.
+func (j job) reachesBack(s source) (first string, _ bool) {
+	if t := j.tableOf(s); t.Source == nil || !t.Source.Appends || !t.Source.Dated || !j.use.Filters || j.picksOneDay(s) {
+		return "", false
+	}
+	own := j.spanOf(s, func(expr.Filter) bool { return true })
+	if own.FirstDay == "" {
+		return "", j.plan.Output.Query != ""
+	}
+	return own.FirstDay, own.FirstDay != own.LastDay || !j.isDated
 }
 
 // boundsOf returns the first and last times that pass a filter, in steps of unit. A zero time is no bound. It reports
