@@ -28,17 +28,17 @@ func (r *Refresh) BackfillHazard(spec *v1alpha1.DatasourceSpec) Hazard {
 		return HazardLastRefresh
 	case spec.ModeOrDefault() == v1alpha1.ModeSnapshot:
 		return HazardSnapshot
-	case !slices.ContainsFunc(spec.Keys, r.isDatedKey):
+	case !spec.HasKey(schema.FileColumn) && !r.isKeyedByRanges(spec):
 		return HazardUndatedKeys
 	default:
 		return NoHazard
 	}
 }
 
-// isDatedKey reports whether a key keeps one day's rows apart from another's.
-func (r *Refresh) isDatedKey(key string) bool {
-	param := r.Params.Index(key)
-	return schema.Fold(key) == schema.FileColumn || param >= 0 && r.Params[param].Type != schema.Text
+// isKeyedByRanges reports whether there is a range, and the keys keep the rows of every range's values apart.
+func (r *Refresh) isKeyedByRanges(spec *v1alpha1.DatasourceSpec) bool {
+	ranges := slices.DeleteFunc(slices.Clone(r.Params), func(c schema.Column) bool { return c.Type == schema.Text })
+	return len(ranges) > 0 && !slices.ContainsFunc(ranges, func(c schema.Column) bool { return !spec.HasKey(c.Name) })
 }
 
 // Refusal returns the permanent error of a backfill that may not run. why says what makes it a backfill.
@@ -51,7 +51,7 @@ func (h Hazard) Refusal(why string, force bool) error {
 	case h == HazardSnapshot:
 		return fault.Permanentf("%s, and a Snapshot would put its old rows in place of the newer ones: set force (--force) to do that", why)
 	default:
-		return fault.Permanentf("%s, and could put old rows over newer ones, for spec.keys has neither _file nor a range's _param_ column: "+
+		return fault.Permanentf("%s, and could put old rows over newer ones, for spec.keys has neither _file nor the _param_ column of each range: "+
 			"set force (--force) to do that", why)
 	}
 }

@@ -97,6 +97,38 @@ var _ = Describe("A refresh's book", func() {
 			HaveField("Rows", int64(1)), HaveField("Bytes", int64(10)), HaveField("SHA256", fmt.Sprintf("%x", sha256.Sum256([]byte("v,n\na01,1\n"))))))
 	})
 
+	It("counts a day's rows once after a variable is renamed", func() {
+		s := newStores(twoDays).put("a01", "b01", "a02", "b02")
+		s.on(2).Refresh()
+		s.With(`{variables: ["day = today-1 .. today+1", "shop = a, b"], files: {pattern: "{shop}{day:dd}*.csv"}}`)
+		s.put("a03", "b03").on(3).Refresh()
+		Expect(s.values()).To(HaveLen(6))
+		Expect(s.Days()).To(Equal([]string{"10-01 Complete 2", "10-02 Complete 2", "10-03 Complete 2"}))
+	})
+
+	It("refuses to load a day twice after a key's variable is renamed", func() {
+		s := newStores(twoDays).put("a01", "b01", "a02", "b02", "a03", "b03")
+		s.on(2).Refresh()
+		s.With(`{variables: ["sold = today-1 .. today+1", "store = a, b"], keys: [_param_sold], files: {pattern: "{store}{sold:dd}*.csv"}}`)
+		s.on(3).Refuse("the table's rows have _param_day and no _param_sold")
+		Expect(s.values()).To(HaveLen(4))
+	})
+
+	It("says that a file lacks its marker, and owes it though missing is Allow", func() {
+		s := newStores("files: {markerSuffix: .done, missing: Allow}").put("a01")
+		s.on(1).Refresh()
+		Expect(s.Entries(book.NoFile)).To(HaveExactElements(HaveField("Cause", "a01.csv has no a01.csv.done"), HaveField("Cause", "no file matches b01*.csv")))
+		Expect(s.Days()).To(Equal([]string{"10-01 Missing 0 store=a"}))
+	})
+
+	It("refuses a backfill whose keys leave out one of two ranges", func() {
+		s := newStores(`{variables: ["day = today .. today+1", "sent = today .. today+1"], files: {pattern: "a{day:dd}{sent:dd}.csv"}}`).put("a0101", "a0202")
+		s.on(2).Refresh()
+		s.on(1).Refuse("the _param_ column of each range")
+		s.With("keys: [_param_day, _param_sent]")
+		Expect(s.Refresh().Backfill).To(BeTrue())
+	})
+
 	It("tells a day with no file from one that failed and one that may have none", func() {
 		s := newStores()
 		s.on(1).Refuse("no file was found")

@@ -74,9 +74,12 @@ func (t Task) replacesValue(look Look) bool {
 
 // gapsOf tells of a combination's bad items, or that it has none at all. A late value that is still missing needs no entry.
 func gapsOf(t Task, look Look, combination int) (entries []book.Entry) {
-	if target := t.Targets[combination]; look.Missing != "" && (!target.IsLate || target.Gap != book.NoFile || target.IsUnchecked) {
+	if target := t.Targets[combination]; look.Missing != "" && (!target.IsLate || target.Gap != book.NoFile || target.IsUnchecked || look.NotReady != "") {
 		e := t.entry(book.NoFile, combination)
 		e.Cause, e.Allowed = "no file matches "+look.Missing, t.Spec.Files.Missing == v1alpha1.MissingAllow
+		if look.NotReady != "" {
+			e.Cause, e.Allowed = look.NotReady, false
+		}
 		entries = append(entries, e)
 	}
 	for _, bad := range look.Bad {

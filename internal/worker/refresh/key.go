@@ -48,6 +48,9 @@ func resolveKey(t Task, all schema.Columns, listing Listing, batch Batch) (k key
 		if position < 0 || strings.HasPrefix(schema.Fold(name), schema.ParamPrefix) && batch.Added.Index(name) < 0 {
 			return key{}, fault.Permanentf("spec.keys[%d]: the new rows have no column %s: the columns are %s", i, name, strings.Join(all.Names(), ", "))
 		}
+		if err := checkRenamed(t, name); err != nil {
+			return key{}, fault.Permanentf("spec.keys[%d]: %w", i, err)
+		}
 		if k.columns.Index(name) < 0 {
 			k.columns = append(k.columns, all[position])
 		}
@@ -70,6 +73,20 @@ func resolveKey(t Task, all schema.Columns, listing Listing, batch Batch) (k key
 		k.narrow = narrowing(t, all, listing, batch)
 	}
 	return k, nil
+}
+
+// checkRenamed refuses a key whose variable seems to have been renamed. No old row has it, so none would be replaced.
+func checkRenamed(t Task, name string) error {
+	if t.IsSnapshot() || t.Plan.Run.Force || t.State.Rows == 0 || t.Resolved.Params.Index(name) < 0 || t.Columns.Index(name) >= 0 {
+		return nil
+	}
+	for _, c := range t.Columns {
+		if strings.HasPrefix(schema.Fold(c.Name), schema.ParamPrefix) && t.Resolved.Params.Index(c.Name) < 0 {
+			return fault.Permanentf("the table's rows have %s and no %s, so a day that is read again would be there twice: "+
+				"give the variable its old name back, or set force (--force) if no day is", c.Name, name)
+		}
+	}
+	return nil
 }
 
 // valuesOf returns each item's value, column by column.

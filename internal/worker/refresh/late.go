@@ -10,7 +10,6 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
-	"daybook.dev/daybook/internal/data/schema"
 	"daybook.dev/daybook/internal/plan/resolve"
 	"daybook.dev/daybook/internal/plan/timing"
 )
@@ -246,10 +245,6 @@ func (p past) isCovered(earlier, now resolve.Combination) bool {
 func (p past) hazard(then *resolve.Refresh) resolve.Hazard {
 	fixed := resolve.Refresh{Params: then.Params, UsesLastRefresh: then.UsesLastRefresh && !p.restarts}
 	hazard, run := fixed.BackfillHazard(p.task.Spec), p.task.Plan.Run
-	lacksRange := slices.ContainsFunc(then.Params, func(c schema.Column) bool { return c.Type != schema.Text && !p.task.Spec.HasKey(c.Name) })
-	if hazard == resolve.NoHazard && lacksRange && !p.task.Spec.HasKey(schema.FileColumn) {
-		hazard = resolve.HazardUndatedKeys
-	}
 	if hazard == resolve.HazardUndatedKeys && run.Force && run.Task == v1alpha1.TaskRepair {
 		return resolve.NoHazard
 	}

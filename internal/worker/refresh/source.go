@@ -50,6 +50,8 @@ type Listing struct {
 type Look struct {
 	// Missing is the path that was expected, if nothing matched.
 	Missing string `json:",omitempty"`
+	// NotReady says why a file that does match cannot be read yet.
+	NotReady string `json:",omitempty"`
 	// Held names a file that is not read for this combination, since the table has it or another combination takes it.
 	Held string    `json:",omitempty"`
 	Bad  []BadItem `json:",omitempty"`

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/hex"
 	"path"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -96,7 +97,27 @@ func (s *source) find(ctx context.Context, t refresh.Task, span refresh.Span, re
 			f.owed = append(f.owed, c.String())
 		}
 	}
+	if err := s.noteNotReady(ctx, t, f, listing); err != nil {
+		return f, err
+	}
 	return f, addFingerprints(t, f.files)
+}
+
+// noteNotReady finds out which of the combinations with no file have one that may still be uploading.
+func (s *source) noteNotReady(ctx context.Context, t refresh.Task, f found, listing *refresh.Listing) error {
+	if len(f.NotReady) == 0 || len(f.Missing) == 0 || t.Plan.Run.MayWait && f.from == 0 {
+		return nil
+	}
+	all, err := discover.Find(ctx, s.connection, t.Resolved.FixedFolder, f.combinations, discover.Readiness{})
+	for i, paths := range all.Matches {
+		for _, reason := range f.NotReady {
+			if len(f.Matches[i]) == 0 && slices.ContainsFunc(paths, func(path string) bool { return strings.HasPrefix(reason, path+" ") }) {
+				listing.Edit(f.from+i, func(look *refresh.Look) { look.NotReady = reason })
+				break
+			}
+		}
+	}
+	return err
 }
 
 // sift returns the files that are not known to be bad, and notes the others.
