@@ -2,6 +2,7 @@ package infer
 
 import (
 	"bytes"
+	"math/bits"
 	"time"
 
 	"daybook.dev/daybook/internal/data/tabular"
@@ -82,7 +83,7 @@ func (p *profile) isNothingNew(cell []byte) bool {
 	if f.traits&(parses|failsToParse) != parses || len(cell) > floatDigits {
 		return false
 	}
-	whole := DigitsEnd(cell, 0)
+	whole := leadingDigits(cell)
 	switch {
 	case whole == 0 || whole > f.whole:
 		return false
@@ -95,6 +96,14 @@ func (p *profile) isNothingNew(cell []byte) bool {
 	places := len(cell) - whole - 1
 	return other.has(failsToParse) && f.traits&decimal == decimal && cell[whole] == '.' && places > 0 && f.places&placesOf(places) != 0 &&
 		(cell[len(cell)-1] != '0' || zeroEnding(places)&^f.traits == 0) && DigitsEnd(cell, whole+1) == len(cell)
+}
+
+// leadingDigits is DigitsEnd from the start, but quicker for numbers whose length varies.
+func leadingDigits(cell []byte) int {
+	if len(cell) > 8 || cap(cell) < 8 {
+		return DigitsEnd(cell, 0)
+	}
+	return min(len(cell), bits.TrailingZeros64(tabular.LoadDigits(cell).Others())/8)
 }
 
 // probedValues is for how many of a file's first values an interpretation that was given up is still tried.

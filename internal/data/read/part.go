@@ -78,11 +78,10 @@ func (p *partReader) grow() error {
 func (p *partReader) copyRows(next func() (*tabular.Row, error)) error {
 	for p.current = p.at; ; {
 		row, err := next()
-		if errors.Is(err, io.EOF) {
-			return cmp.Or(p.readEnding(), p.grow(), p.spool.EndPart())
-		}
 		if err == nil {
 			err = p.take(row)
+		} else if errors.Is(err, io.EOF) {
+			return cmp.Or(p.readEnding(), p.grow(), p.spool.EndPart())
 		}
 		if err != nil {
 			return err

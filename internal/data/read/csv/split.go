@@ -62,7 +62,11 @@ func (s *splitter) split(data []byte, atEOF bool) (int, splitResult) {
 	s.Cells, s.unescaped = s.Cells[:0], s.unescaped[:0]
 	s.hasNUL, s.strayQuote, s.quotedLineEnds = false, false, 0
 	for at := 0; ; at += len(s.delimiter) {
-		if at = s.simpleCells(data, at); at < len(data) && (data[at] == '"' || data[at] == ' ') && s.quotes != v1alpha1.QuotesNone {
+		var endsLine bool
+		if at, endsLine = s.simpleCells(data, at); endsLine {
+			return s.endLine(data, at, atEOF)
+		}
+		if at < len(data) && (data[at] == '"' || data[at] == ' ') && s.quotes != v1alpha1.QuotesNone {
 			var result splitResult
 			if at, result = s.maybeQuoted(data, at, atEOF); result != splitDone {
 				return 0, result
@@ -77,9 +81,9 @@ func (s *splitter) split(data []byte, atEOF bool) (int, splitResult) {
 	}
 }
 
-// simpleCells is a fast path for cells that hold no quote or control character and have a one-byte delimiter right
-// after them. It returns the start of the first other cell.
-func (s *splitter) simpleCells(data []byte, at int) int {
+// simpleCells is a fast path for cells that hold no quote or control character and have a one-byte delimiter or a line end
+// right after them. It returns the start of the first other cell, or of the line end.
+func (s *splitter) simpleCells(data []byte, at int) (_ int, endsLine bool) {
 	cells, delimiter := s.Cells, s.delimiter[0]
 	otherQuotes := s.quotes != "" && s.quotes != v1alpha1.QuotesDouble
 	for len(s.delimiter) == 1 && at < len(data) && data[at] != ' ' && len(cells) < maxCells {
@@ -98,12 +102,15 @@ func (s *splitter) simpleCells(data []byte, at int) int {
 			cell = data[at:end]
 		}
 		if end == len(data) || data[end] != delimiter {
+			if endsLine = end < len(data) && (data[end] == '\n' || data[end] == '\r'); endsLine {
+				cells, at = append(cells, cell), end
+			}
 			break
 		}
 		cells, at = append(cells, cell), end+1
 	}
 	s.Cells = cells
-	return at
+	return at, endsLine
 }
 
 // maxCells leaves room for the empty cells that a spreadsheet adds up to its last column.

@@ -4,6 +4,7 @@ package nondata
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -75,12 +76,10 @@ func NewFilter(o Options) *Filter { return &Filter{Options: o, atTop: true} }
 func (f *Filter) Next() (*tabular.Row, error) {
 	for {
 		r, err := f.read()
-		if errors.Is(err, io.EOF) {
-			if err := f.checkFirstRow(); err != nil {
-				return nil, err
-			}
-		}
 		if err != nil {
+			if errors.Is(err, io.EOF) {
+				err = cmp.Or(f.checkFirstRow(), err)
+			}
 			return nil, err
 		}
 		isSuspect := f.atTop || f.needsCheck(r)

@@ -1,6 +1,7 @@
 package spool
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"strconv"
@@ -34,6 +35,7 @@ func (c *cellEncoder) addAll(values *parquetfile.Values, cells []byte) error {
 			break
 		}
 		cell, isWritten, rest := cutCell(cells)
+		tagged := cells[:len(cells)-len(rest)]
 		cells = rest
 		if isText && cell != nil {
 			values.AddText(cell)
@@ -47,6 +49,11 @@ func (c *cellEncoder) addAll(values *parquetfile.Values, cells []byte) error {
 			values.AddNull()
 		} else if !c.add(values, cell, r) {
 			return fmt.Errorf("%s was taken for %s, and is not", tabular.Quote(string(cell)), infer.DescribeType(r.Column))
+		} else if read.Type == schema.Date {
+			// Most often all rows of a file have the same date.
+			for ; bytes.HasPrefix(cells, tagged); cells = cells[len(tagged):] {
+				values.RepeatNumber()
+			}
 		}
 	}
 	return nil
@@ -72,18 +79,36 @@ func addShortNumbers(values *parquetfile.Values, cells []byte, scale int) []byte
 		if pointAt < 1 || scale > 0 && cell[pointAt] != '.' {
 			break
 		}
-		var n int64
-		for i, b := range cell {
-			if b -= '0'; b <= 9 {
-				n = 10*n + int64(b)
-			} else if i != pointAt {
-				return cells
-			}
+		n, isNumber := unscaled(cell, pointAt)
+		if !isNumber {
+			break
 		}
 		values.AddNumber(n)
 		cells = cells[1+len(cell):]
 	}
 	return cells
+}
+
+// unscaled reads digits, and passes over the character at pointAt.
+func unscaled(cell []byte, pointAt int) (n int64, isNumber bool) {
+	if len(cell) <= 8 && cap(cell) >= 8 {
+		// The number moves to the word's end, and the digits before a point move over it.
+		padding := 8 * uint(8-len(cell))
+		digits := tabular.LoadDigits(cell) << padding
+		if pointAt < len(cell) {
+			point := tabular.Digits(1) << (padding + 8*uint(pointAt))
+			digits = digits&(point-1)<<8 | digits&^(point<<8-1)
+		}
+		return digits.Number(), digits.Others() == 0
+	}
+	for i, b := range cell {
+		if b -= '0'; b <= 9 {
+			n = 10*n + int64(b)
+		} else if i != pointAt {
+			return 0, false
+		}
+	}
+	return n, true
 }
 
 // add reports whether the value fits. The Decision guarantees that, so false means a bug.
