@@ -184,7 +184,7 @@ func (o *onCluster) find(ctx context.Context, name, kind string) (v1alpha1.Feed,
 	return o.remote.Find(ctx, o.namespace, name, kind)
 }
 
-func (o *onCluster) days(ctx context.Context, f v1alpha1.Feed) ([]book.Day, error) {
+func (o *onCluster) days(_ context.Context, f v1alpha1.Feed) ([]book.Day, error) {
 	if latest := o.latest[keyOf(f)]; latest != nil {
 		return remote.Days(latest, nil, o.env.Now())
 	}

@@ -1,4 +1,4 @@
-// Package firstgc, when imported, puts off the first garbage collection until the heap holds 32 MiB. A night with little
+// Package firstgc puts off the first garbage collection of a program that imports it until the heap holds 32 MiB. A night with little
 // to do then needs none, where it would spend a quarter of its processor time on them.
 package firstgc
 
