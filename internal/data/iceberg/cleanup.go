@@ -116,8 +116,8 @@ func (t *Table) referencedNames(ctx context.Context) (map[string]bool, error) {
 		m, err := t.readManifest(ctx, stored)
 		mutex.Lock()
 		defer mutex.Unlock()
-		for _, e := range m.live {
-			referenced[path.Base(e.file.Path)] = true
+		for _, file := range m.live {
+			referenced[path.Base(file.Path)] = true
 		}
 		return err
 	})

@@ -23,6 +23,9 @@ type DataFile struct {
 	metrics metrics
 	// sequence is the sequence number of the commit that added the rows, and 0 for new rows.
 	sequence int64
+	// snapshotID and fileSequence are those of its manifest entry, which a rewritten manifest must keep.
+	snapshotID   int64
+	fileSequence *int64
 	// adopted says that another pod uploaded it for this commit.
 	adopted bool
 }
@@ -30,6 +33,14 @@ type DataFile struct {
 // inTableOrder sorts by commit, and then by name.
 func inTableOrder(a, b DataFile) int {
 	return cmp.Or(cmp.Compare(a.sequence, b.sequence), cmp.Compare(a.Path, b.Path))
+}
+
+func pathsOf(files []DataFile) map[string]bool {
+	paths := make(map[string]bool, len(files))
+	for _, file := range files {
+		paths[file.Path] = true
+	}
+	return paths
 }
 
 // id returns the UUID in the file's name, and whether Daybook wrote it.
@@ -78,13 +89,17 @@ func (file DataFile) withStats(columns schema.Columns) DataFile {
 	return file
 }
 
-func (f folder) fromManifest(stored iceberg.DataFile) (DataFile, error) {
+func (f folder) fromManifest(entry iceberg.ManifestEntry) (DataFile, error) {
+	stored := entry.DataFile()
 	filePath, err := f.resolve(stored.FilePath(), dataFolder)
 	if err != nil {
 		return DataFile{}, err
 	}
 	m := metrics{stored.ValueCounts(), stored.NullValueCounts(), stored.LowerBoundValues(), stored.UpperBoundValues()}
-	return DataFile{Path: filePath, Rows: stored.Count(), Size: stored.FileSizeBytes(), metrics: m}, nil
+	return DataFile{
+		Path: filePath, Rows: stored.Count(), Size: stored.FileSizeBytes(), metrics: m,
+		sequence: entry.SequenceNum(), snapshotID: entry.SnapshotID(), fileSequence: entry.FileSequenceNum(),
+	}, nil
 }
 
 func (f folder) forManifest(file DataFile) (iceberg.DataFile, error) {

@@ -114,21 +114,22 @@ func (d *draft) writeRecord(ctx context.Context, c Change) error {
 
 // line is an entry to write to a manifest.
 type line struct {
-	entry
+	file   DataFile
 	status iceberg.ManifestEntryStatus
 }
 
 func (d *draft) writeManifests(ctx context.Context, l layout) error {
 	var lines []line
-	for _, e := range l.carried {
-		lines = append(lines, line{e, iceberg.EntryStatusEXISTING})
+	for _, file := range l.carried {
+		lines = append(lines, line{file, iceberg.EntryStatusEXISTING})
 	}
 	for _, file := range l.added {
 		file.sequence = cmp.Or(file.sequence, d.snapshot.SequenceNumber)
-		lines = append(lines, line{entry{file, d.snapshot.SnapshotID, nil}, iceberg.EntryStatusADDED})
+		file.snapshotID, file.fileSequence = d.snapshot.SnapshotID, nil // A rollback adds files that had an entry before.
+		lines = append(lines, line{file, iceberg.EntryStatusADDED})
 	}
-	for _, e := range l.removed {
-		lines = append(lines, line{e, iceberg.EntryStatusDELETED})
+	for _, file := range l.removed {
+		lines = append(lines, line{file, iceberg.EntryStatusDELETED})
 	}
 	var list []iceberg.ManifestFile
 	for _, m := range l.kept {
@@ -165,7 +166,7 @@ func (d *draft) writeManifest(ctx context.Context, suffix string, lines []line) 
 		if err != nil {
 			return nil, err
 		}
-		if err := write[l.status](iceberg.NewManifestEntry(l.status, &l.snapshotID, &l.file.sequence, l.fileSequence, file)); err != nil {
+		if err := write[l.status](iceberg.NewManifestEntry(l.status, &l.file.snapshotID, &l.file.sequence, l.file.fileSequence, file)); err != nil {
 			return nil, err
 		}
 	}

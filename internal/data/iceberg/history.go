@@ -105,9 +105,6 @@ func (t *Table) Restoring(ctx context.Context, id string) (c Change, _ error) {
 }
 
 func without(files, others []DataFile) []DataFile {
-	isOther := map[string]bool{}
-	for _, file := range others {
-		isOther[file.Path] = true
-	}
+	isOther := pathsOf(others)
 	return slices.DeleteFunc(slices.Clone(files), func(file DataFile) bool { return isOther[file.Path] })
 }

@@ -23,8 +23,8 @@ const (
 type layout struct {
 	// kept manifests go into the new snapshot as they are.
 	kept []manifest
-	// carried and removed are the entries of all other manifests.
-	carried, removed []entry
+	// carried and removed are the files of all other manifests.
+	carried, removed []DataFile
 	added            []DataFile
 	// rebuilds says that all earlier files are removed, though their manifests could not be read.
 	rebuilds bool
@@ -34,11 +34,8 @@ type layout struct {
 // readers find the files where they are now.
 func layOut(manifests []manifest, c Change, moved bool) (layout, error) {
 	l := layout{added: slices.DeleteFunc(slices.Clone(c.Add), func(f DataFile) bool { return f.Rows == 0 })}
-	toRemove := make(map[string]bool, len(c.Remove))
-	for _, file := range c.Remove {
-		toRemove[file.Path] = true
-	}
-	isRemoved := func(e entry) bool { return c.ReplaceAll || toRemove[e.file.Path] }
+	toRemove := pathsOf(c.Remove)
+	isRemoved := func(file DataFile) bool { return c.ReplaceAll || toRemove[file.Path] }
 	small := func(m manifest) bool { return len(m.live) < manifestFiles/2 }
 	merge := len(slices.DeleteFunc(slices.Clone(manifests), func(m manifest) bool { return !small(m) })) >= smallManifests
 
@@ -48,11 +45,11 @@ func layOut(manifests []manifest, c Change, moved bool) (layout, error) {
 			l.kept = append(l.kept, m)
 			continue
 		}
-		for _, e := range m.live {
-			if isRemoved(e) {
-				l.removed = append(l.removed, e)
+		for _, file := range m.live {
+			if isRemoved(file) {
+				l.removed = append(l.removed, file)
 			} else {
-				l.carried = append(l.carried, e)
+				l.carried = append(l.carried, file)
 			}
 		}
 	}
@@ -64,17 +61,9 @@ func layOut(manifests []manifest, c Change, moved bool) (layout, error) {
 
 // staying returns the old files that the new snapshot still has.
 func (l layout) staying() []DataFile {
-	entries := slices.Clone(l.carried)
+	files := slices.Clone(l.carried)
 	for _, m := range l.kept {
-		entries = append(entries, m.live...)
-	}
-	return filesOf(entries)
-}
-
-func filesOf(entries []entry) []DataFile {
-	files := make([]DataFile, len(entries))
-	for i, e := range entries {
-		files[i] = e.file
+		files = append(files, m.live...)
 	}
 	return files
 }
@@ -119,6 +108,6 @@ func (l layout) summary() *icetable.Summary {
 	if len(l.removed) == 0 && !l.rebuilds {
 		return &icetable.Summary{Operation: icetable.OpAppend, Properties: properties}
 	}
-	count(filesOf(l.removed), "deleted-data-files", "deleted-records", "removed-files-size")
+	count(l.removed, "deleted-data-files", "deleted-records", "removed-files-size")
 	return &icetable.Summary{Operation: icetable.OpOverwrite, Properties: properties}
 }

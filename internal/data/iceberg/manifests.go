@@ -14,14 +14,7 @@ import (
 // manifest is a list of data files, with those that were removed left out.
 type manifest struct {
 	stored iceberg.ManifestFile
-	live   []entry
-}
-
-// entry is a data file with its snapshot id and sequence number, which a rewritten manifest must keep.
-type entry struct {
-	file         DataFile
-	snapshotID   int64
-	fileSequence *int64
+	live   []DataFile
 }
 
 func (t *Table) manifestsOf(ctx context.Context, snapshot *icetable.Snapshot) ([]manifest, error) {
@@ -71,12 +64,11 @@ func (f folder) readManifest(ctx context.Context, stored iceberg.ManifestFile) (
 	}
 	m := manifest{stored: stored}
 	for _, e := range entries {
-		file, err := f.fromManifest(e.DataFile())
+		file, err := f.fromManifest(e)
 		if err != nil {
 			return manifest{}, err
 		}
-		file.sequence = e.SequenceNum()
-		m.live = append(m.live, entry{file, e.SnapshotID(), e.FileSequenceNum()})
+		m.live = append(m.live, file)
 	}
 	return m, nil
 }

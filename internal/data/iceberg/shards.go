@@ -145,10 +145,7 @@ func (t *Table) RemoveUnadopted(ctx context.Context, runUID string, files []Shar
 	if err != nil {
 		return true, err
 	}
-	taken := make(map[string]bool, len(snapshot.Files))
-	for _, file := range snapshot.Files {
-		taken[file.Path] = true
-	}
+	taken := pathsOf(snapshot.Files)
 	unused := slices.DeleteFunc(slices.Clone(files), func(f SharedFile) bool { return taken[t.sharedPath(f)] })
 	return true, inParallel(ctx, unused, func(ctx context.Context, f SharedFile) error { return t.store.Remove(ctx, t.sharedPath(f)) })
 }

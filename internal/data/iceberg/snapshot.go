@@ -40,9 +40,9 @@ func (t *Table) Snapshot(ctx context.Context, id string) (Snapshot, error) {
 	}
 	snapshot := Snapshot{ID: strconv.FormatInt(stored.SnapshotID, 10), Columns: columns}
 	for _, m := range manifests {
-		for _, e := range m.live {
-			snapshot.Files = append(snapshot.Files, e.file.withStats(columns))
-			snapshot.Rows += e.file.Rows
+		for _, file := range m.live {
+			snapshot.Files = append(snapshot.Files, file.withStats(columns))
+			snapshot.Rows += file.Rows
 		}
 	}
 	slices.SortFunc(snapshot.Files, inTableOrder)
