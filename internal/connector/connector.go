@@ -102,11 +102,6 @@ func (d Delivery) HiddenPath() string {
 	return path.Join(path.Dir(d.Path), fmt.Sprintf(".daybook-%x.part", sum[:10]))
 }
 
-// Describes reports whether a file still has the size and the time that it was listed with.
-func (e Entry) Describes(info fs.FileInfo) bool {
-	return e.Size == info.Size() && e.ModTime.Equal(info.ModTime())
-}
-
 // Changed returns the error for a file that is no longer the one that was listed.
 func Changed(path string) error { return fault.Transientf("%s: %w", path, ErrChanged) }
 
@@ -129,4 +124,14 @@ func IsName(name string) bool {
 // Stray returns the error for a listing that holds something from another folder.
 func Stray(name string) error {
 	return fault.Permanentf("the server listed %q, which is no name in that folder: have the server, or any proxy on the way, checked", name)
+}
+
+// Sleep waits for d, and returns ctx's error if that ends first.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }

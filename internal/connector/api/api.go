@@ -4,11 +4,9 @@ package api
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"iter"
-	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
@@ -87,15 +85,16 @@ type Source struct {
 	crossCheck  CrossCheck
 }
 
-// New checks config and sends nothing. The client has the base URL, the login and minInterval, and stays the caller's to close.
+// New takes a config that has passed plan/check, and sends nothing.
+// The client has the base URL, the login and minInterval, and stays the caller's to close.
 func New(client *httpclient.Client, config Config) (*Source, error) {
 	s := &Source{client: client, config: config, verifiesEnd: true}
-	var invalid, err error
 	if p := config.Pagination; p != nil && p.Type != v1alpha1.PaginationNone {
-		s.pagination, s.verifiesEnd, invalid = p, ptr.Deref(p.VerifyEnd, true), checkPagination(p)
+		s.pagination, s.verifiesEnd = p, ptr.Deref(p.VerifyEnd, true)
 	}
+	var err error
 	s.reader, err = answer.NewReader(answer.Config{Response: config.Response, Pagination: s.pagination, ScanCSV: config.ScanCSV, Excerpt: client.Excerpt})
-	if err = errors.Join(err, invalid); err != nil {
+	if err != nil {
 		return nil, fault.Permanentf("%w", err)
 	}
 	return s, nil
@@ -146,11 +145,3 @@ func (r Request) below(base *url.URL) (*url.URL, error) {
 }
 
 var unescaped = regexp.MustCompile(`[^\w.~!$&'()*+,;=:@/%\[\]-]`)
-
-func (r Request) header() http.Header {
-	header := http.Header{}
-	for _, h := range r.Headers {
-		header.Add(h.Name, h.Value)
-	}
-	return header
-}

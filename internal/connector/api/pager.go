@@ -3,7 +3,6 @@ package api
 import (
 	"cmp"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -25,7 +24,7 @@ type pager struct {
 	client     *httpclient.Client
 	pagination *v1alpha1.Pagination
 	request    httpclient.Request
-	target     *url.URL
+	target     url.URL
 	call       string
 	// number counts pages from 1, and position is the page or the offset as the server counts.
 	number   int
@@ -38,25 +37,13 @@ func isCounted(p *v1alpha1.Pagination) bool {
 	return p != nil && (p.Type == v1alpha1.PaginationPage || p.Type == v1alpha1.PaginationOffset)
 }
 
-func checkPagination(p *v1alpha1.Pagination) error {
-	switch {
-	case !isCounted(p) && p.Type != v1alpha1.PaginationCursor && p.Type != v1alpha1.PaginationNextLink:
-		return errors.New("pagination.type must be Page, Offset, Cursor, NextLink or None")
-	case p.Type != v1alpha1.PaginationNextLink && p.Param == "":
-		return fmt.Errorf("pagination.param is needed for %s", p.Type)
-	case p.Type == v1alpha1.PaginationCursor && p.Path == "":
-		return errors.New("pagination.path is needed for Cursor")
-	}
-	return nil
-}
-
 func newPager(client *httpclient.Client, pagination *v1alpha1.Pagination, request Request) (*pager, error) {
 	target, err := request.below(client.BaseURL())
 	if err != nil {
 		return nil, err
 	}
-	p := &pager{client: client, pagination: pagination, target: target, number: 1, seen: map[[sha256.Size]byte]int{}}
-	p.request = httpclient.Request{Method: cmp.Or(request.Method, http.MethodGet), URL: target.String(), Header: request.header(), Body: request.Body}
+	p := &pager{client: client, pagination: pagination, target: *target, number: 1, seen: map[[sha256.Size]byte]int{}}
+	p.request = httpclient.Request{Method: cmp.Or(request.Method, http.MethodGet), URL: target.String(), Header: httpclient.HeaderOf(request.Headers), Body: request.Body}
 	p.call = p.request.Method + " " + client.Redact(&url.URL{Path: cmp.Or(target.Path, "/"), RawPath: target.RawPath})
 	if pagination == nil {
 		return p, nil
@@ -96,7 +83,7 @@ func (p *pager) moveTo(position int64) {
 
 // requestAt returns the request for another page or offset. A size of 0 keeps the usual one.
 func (p *pager) requestAt(position int64, size int) httpclient.Request {
-	other := p.clone()
+	other := *p
 	if other.moveTo(position); size > 0 {
 		return other.requestWithSize(size)
 	}
@@ -104,15 +91,9 @@ func (p *pager) requestAt(position int64, size int) httpclient.Request {
 }
 
 func (p *pager) requestWithSize(size int) httpclient.Request {
-	other := p.clone()
+	other := *p
 	other.set(p.pagination.SizeParam, number(int64(size)))
 	return other.request
-}
-
-func (p *pager) clone() *pager {
-	other := *p
-	other.target = new(*p.target)
-	return &other
 }
 
 func number(n int64) rawjson.Value { return strconv.AppendInt(nil, n, 10) }

@@ -11,14 +11,19 @@ import (
 
 // Connect returns a client with an http Connection's login. It sends nothing.
 func Connect(spec v1alpha1.ConnectionSpec, access connector.Access, minInterval time.Duration) (*Client, error) {
-	header := http.Header{}
-	for _, h := range spec.HTTP.Headers {
-		header.Add(h.Name, h.Value)
-	}
 	return New(Config{
-		Options: OptionsOf(spec, access), BaseURL: spec.HTTP.BaseURL, Header: header,
+		Options: OptionsOf(spec, access), BaseURL: spec.HTTP.BaseURL, Header: HeaderOf(spec.HTTP.Headers),
 		Auth: authOf(spec.HTTP.Auth, access.Secret), MinInterval: minInterval,
 	})
+}
+
+// HeaderOf returns a spec's headers. A name may repeat.
+func HeaderOf(pairs []v1alpha1.NameValue) http.Header {
+	header := http.Header{}
+	for _, h := range pairs {
+		header.Add(h.Name, h.Value)
+	}
+	return header
 }
 
 // OptionsOf returns the Options for any requests that a Connection makes.

@@ -91,6 +91,9 @@ func checkHeader(header http.Header) error {
 
 var secretHeader = regexp.MustCompile(`(?i)auth|key|token|secret|passw|cookie|signature`)
 
+// Hide keeps further secrets, such as a webhook's path, out of the client's errors.
+func (c *Client) Hide(secrets ...string) { c.secrets.Add(secrets...) }
+
 // Scrub hides each credential in text.
 func (c *Client) Scrub(text string) string { return c.secrets.Scrub(text) }
 

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"daybook.dev/daybook/internal/connector"
 	"daybook.dev/daybook/internal/fault"
 )
 
@@ -103,14 +104,7 @@ type realClock struct{}
 
 func (realClock) Now() time.Time { return time.Now() }
 
-func (realClock) Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
+func (realClock) Sleep(ctx context.Context, d time.Duration) error { return connector.Sleep(ctx, d) }
 
 // pace enforces MinInterval. It counts from when the last request really left, so one that woke late does not crowd the next.
 type pace struct {

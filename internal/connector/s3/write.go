@@ -64,10 +64,8 @@ func (s *Store) CreateIfAbsent(ctx context.Context, name string, content []byte)
 		case status != http.StatusConflict, attempt == conflictAttempts:
 			return s.describe("creating", name, err)
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(time.Duration(attempt) * 50 * time.Millisecond):
+		if err := connector.Sleep(ctx, time.Duration(attempt)*50*time.Millisecond); err != nil {
+			return err
 		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"math/rand/v2"
-	"net"
 	"os"
 	"strings"
 	"syscall"
@@ -14,6 +13,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"daybook.dev/daybook/internal/connector"
 	"daybook.dev/daybook/internal/connector/egress"
 	"daybook.dev/daybook/internal/connector/redact"
 	"daybook.dev/daybook/internal/fault"
@@ -32,22 +32,12 @@ func dial(ctx context.Context, c Config) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	algorithms := c.algorithms()
-	trust, err := newTrust(c.HostKeys, algorithms.HostKeys)
+	trust, err := newTrust(c.HostKeys, c.algorithms().HostKeys)
 	if err != nil {
 		return nil, err
 	}
 	for drops := 0; ; {
-		s, err := handshake(ctx, c, &ssh.ClientConfig{
-			Config: ssh.Config{KeyExchanges: algorithms.KeyExchanges, Ciphers: algorithms.Ciphers, MACs: algorithms.MACs},
-			User:   c.Username, Auth: auth, HostKeyAlgorithms: trust.algorithms,
-			HostKeyCallback: func(_ string, _ net.Addr, key ssh.PublicKey) error {
-				if !trust.accepts(key) {
-					return unpinnedKey{key}
-				}
-				return nil
-			},
-		})
+		s, err := handshake(ctx, c, trust, auth)
 		unpinned, isUnpinned := errors.AsType[unpinnedKey](err)
 		_, nothingInCommon := errors.AsType[*ssh.AlgorithmNegotiationError](err)
 		switch {
@@ -60,14 +50,14 @@ func dial(ctx context.Context, c Config) (*session, error) {
 			return nil, trust.mismatch(c.address())
 		case wasDropped(err) && drops < dropsTolerated:
 			drops++
-			pause(ctx, time.Duration(drops)*(100*time.Millisecond+rand.N(300*time.Millisecond)))
+			_ = connector.Sleep(ctx, time.Duration(drops)*(100*time.Millisecond+rand.N(300*time.Millisecond))) // The next handshake sees an ended ctx.
 		default:
 			return nil, redact.New(c.Password).ScrubError(describeHandshake(c, err))
 		}
 	}
 }
 
-func handshake(ctx context.Context, c Config, config *ssh.ClientConfig) (*session, error) {
+func handshake(ctx context.Context, c Config, trust *trust, auth []ssh.AuthMethod) (*session, error) {
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(c.HandshakeTimeout, defaultHandshakeTimeout))
 	defer cancel()
 	socket, err := c.Dialer.Dial(ctx, "tcp", c.address())
@@ -75,7 +65,11 @@ func handshake(ctx context.Context, c Config, config *ssh.ClientConfig) (*sessio
 		return nil, err
 	}
 	inTime := context.AfterFunc(ctx, func() { _ = socket.Close() })
-	s, err := startSession(socket, c, config)
+	algorithms := c.algorithms()
+	s, err := startSession(socket, c, &ssh.ClientConfig{
+		Config: ssh.Config{KeyExchanges: algorithms.KeyExchanges, Ciphers: algorithms.Ciphers, MACs: algorithms.MACs},
+		User:   c.Username, Auth: auth, HostKeyAlgorithms: trust.algorithms, HostKeyCallback: trust.verify,
+	})
 	if !inTime() {
 		err = os.ErrDeadlineExceeded
 	}
@@ -88,13 +82,6 @@ func handshake(ctx context.Context, c Config, config *ssh.ClientConfig) (*sessio
 
 func wasDropped(err error) bool {
 	return errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
-}
-
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
 }
 
 func describeHandshake(c Config, err error) error {

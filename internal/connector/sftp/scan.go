@@ -3,8 +3,6 @@ package sftp
 import (
 	"context"
 	"errors"
-	"net"
-	"slices"
 
 	"golang.org/x/crypto/ssh"
 
@@ -34,18 +32,10 @@ func ScanHost(ctx context.Context, dialer egress.Dialer, host string, port int) 
 }
 
 // scanKeys starts one handshake for each key, and aborts it once the key is shown.
-func scanKeys(ctx context.Context, c Config) (keys []ssh.PublicKey, err error) {
-	algorithms := c.algorithms()
-	unpinned, err := newTrust(nil, algorithms.HostKeys)
-	if err != nil {
-		return nil, err
-	}
-	for offered := unpinned.algorithms; len(offered) > 0; {
-		_, err := handshake(ctx, c, &ssh.ClientConfig{
-			Config:            ssh.Config{KeyExchanges: algorithms.KeyExchanges, Ciphers: algorithms.Ciphers, MACs: algorithms.MACs},
-			HostKeyAlgorithms: offered,
-			HostKeyCallback:   func(_ string, _ net.Addr, key ssh.PublicKey) error { return unpinnedKey{key} },
-		})
+func scanKeys(ctx context.Context, c Config) (keys []ssh.PublicKey, _ error) {
+	unpinned, _ := newTrust(nil, c.algorithms().HostKeys) // Only a pin can make it fail.
+	for len(unpinned.algorithms) > 0 {
+		_, err := handshake(ctx, c, unpinned, nil)
 		shown, isShown := errors.AsType[unpinnedKey](err)
 		if _, isExhausted := errors.AsType[*ssh.AlgorithmNegotiationError](err); isExhausted && len(keys) > 0 {
 			break
@@ -54,11 +44,9 @@ func scanKeys(ctx context.Context, c Config) (keys []ssh.PublicKey, err error) {
 			return nil, err
 		}
 		keys = append(keys, shown.key)
-		rest := slices.DeleteFunc(slices.Clone(offered), func(name string) bool { return keyType(name) == shown.key.Type() })
-		if len(rest) == len(offered) {
+		if !unpinned.exclude(shown.key) {
 			break
 		}
-		offered = rest
 	}
 	return keys, nil
 }

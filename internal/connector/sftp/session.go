@@ -128,7 +128,7 @@ func (s *session) hangUp() {
 	ctx, cancel := context.WithTimeout(s.alive, 2*time.Second)
 	defer cancel()
 	for s.closing.Load() > 0 && ctx.Err() == nil {
-		pause(ctx, time.Millisecond)
+		time.Sleep(time.Millisecond)
 	}
 	s.end(net.ErrClosed)
 }

@@ -1,6 +1,7 @@
 package sftp
 
 import (
+	"net"
 	"slices"
 	"strings"
 
@@ -55,16 +56,25 @@ func keyType(algorithm string) string {
 	return algorithm
 }
 
-func (t *trust) accepts(key ssh.PublicKey) bool {
-	return slices.ContainsFunc(t.pins, func(p hostkey.Pin) bool { return p.Matches(key) })
+// verify is an ssh.HostKeyCallback.
+func (t *trust) verify(_ string, _ net.Addr, key ssh.PublicKey) error {
+	if !slices.ContainsFunc(t.pins, func(p hostkey.Pin) bool { return p.Matches(key) }) {
+		return unpinnedKey{key}
+	}
+	return nil
+}
+
+// exclude stops offering the key's type, and reports whether that was still offered.
+func (t *trust) exclude(key ssh.PublicKey) bool {
+	offered := len(t.algorithms)
+	t.algorithms = slices.DeleteFunc(slices.Clone(t.algorithms), func(name string) bool { return keyType(name) == key.Type() })
+	return len(t.algorithms) < offered
 }
 
 // refuse records a key that is not pinned, and reports whether the server may have another that is.
 func (t *trust) refuse(key ssh.PublicKey) bool {
 	t.refused = append(t.refused, key.Type()+" "+ssh.FingerprintSHA256(key))
-	offered := len(t.algorithms)
-	t.algorithms = slices.DeleteFunc(slices.Clone(t.algorithms), func(name string) bool { return keyType(name) == key.Type() })
-	return len(t.algorithms) < offered &&
+	return t.exclude(key) &&
 		slices.ContainsFunc(t.algorithms, func(name string) bool { return t.pinsType("") || t.pinsType(keyType(name)) })
 }
 

@@ -125,7 +125,7 @@ func unchanged(f *os.File, file connector.Entry) error {
 	if err != nil {
 		return describe("reading", file.Path, err)
 	}
-	if !file.Describes(info) || !sameChangeTime(file.Version, versionOf(info)) {
+	if info.Size() != file.Size || !info.ModTime().Equal(file.ModTime) || !sameChangeTime(file.Version, versionOf(info)) {
 		return connector.Changed(file.Path)
 	}
 	return nil

@@ -2,7 +2,6 @@ package answer
 
 import (
 	"bytes"
-	"encoding/binary"
 	"hash/maphash"
 	"slices"
 	"strconv"
@@ -98,10 +97,8 @@ func (f *Findings) addUp(path string, v rawjson.Value, depth int) {
 func (f *Findings) Digest() uint64 {
 	var h maphash.Hash
 	h.SetSeed(seed)
-	var word [8]byte
 	for _, p := range f.Hashes {
-		binary.LittleEndian.PutUint64(word[:], p)
-		_, _ = h.Write(word[:])
+		maphash.WriteComparable(&h, p)
 	}
 	return h.Sum64()
 }

@@ -65,9 +65,6 @@ func NewReader(config Config) (*Reader, error) {
 		r.verifies = p.VerifyEnd == nil || *p.VerifyEnd
 		r.next, problems[2] = compile("pagination.path", p.Path)
 	}
-	if r.format == v1alpha1.ResponseCSV && (response.Records+response.Errors+response.Explode != "" || r.Response.Keyed || r.next != nil) {
-		return nil, errors.New("a CSV answer has no records, errors, keyed, explode or pagination.path: remove them")
-	}
 	return r, errors.Join(problems[:]...)
 }
 
