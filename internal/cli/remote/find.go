@@ -80,21 +80,19 @@ func (c *Cluster) Feeds(ctx context.Context, namespace string) ([]v1alpha1.Feed,
 }
 
 // Runs lists the Runs of a namespace, or with "" of all.
-func (c *Cluster) Runs(ctx context.Context, namespace string) ([]v1alpha1.Run, error) {
+func (c *Cluster) Runs(ctx context.Context, namespace string, only ...client.ListOption) ([]v1alpha1.Run, error) {
 	var list v1alpha1.RunList
-	err := c.Client.List(ctx, &list, client.InNamespace(namespace))
+	err := c.Client.List(ctx, &list, append(only, client.InNamespace(namespace))...)
 	return list.Items, err
 }
 
 // UnendedRuns is Runs without those that have ended, which are nearly all.
 func (c *Cluster) UnendedRuns(ctx context.Context, namespace string) ([]v1alpha1.Run, error) {
-	var list v1alpha1.RunList
 	isNot := func(phase v1alpha1.RunPhase) fields.Selector {
 		return fields.OneTermNotEqualSelector("status.phase", string(phase))
 	}
 	unended := client.MatchingFieldsSelector{Selector: fields.AndSelectors(isNot(v1alpha1.RunSucceeded), isNot(v1alpha1.RunFailed))}
-	err := c.Client.List(ctx, &list, client.InNamespace(namespace), unended)
-	return list.Items, err
+	return c.Runs(ctx, namespace, unended)
 }
 
 // RunsOf lists a feed's Runs.

@@ -12,13 +12,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"daybook.dev/daybook/api/v1alpha1"
+	"daybook.dev/daybook/internal/controller/job"
 	"daybook.dev/daybook/internal/protocol/report"
 )
 
-const workerContainer = "worker"
-
-func (c *Cluster) podsOf(ctx context.Context, namespace, job string) ([]corev1.Pod, error) {
-	list, err := c.pods.Pods(namespace).List(ctx, metav1.ListOptions{LabelSelector: batchv1.JobNameLabel + "=" + job})
+func (c *Cluster) podsOf(ctx context.Context, namespace, jobName string) ([]corev1.Pod, error) {
+	list, err := c.pods.Pods(namespace).List(ctx, metav1.ListOptions{LabelSelector: batchv1.JobNameLabel + "=" + jobName})
 	if err != nil {
 		return nil, err
 	}
@@ -26,7 +25,7 @@ func (c *Cluster) podsOf(ctx context.Context, namespace, job string) ([]corev1.P
 }
 
 func (c *Cluster) logOf(ctx context.Context, pod *corev1.Pod, follow bool) (io.ReadCloser, error) {
-	return c.pods.Pods(pod.Namespace).GetLogs(pod.Name, &corev1.PodLogOptions{Container: workerContainer, Follow: follow}).Stream(ctx)
+	return c.pods.Pods(pod.Namespace).GetLogs(pod.Name, &corev1.PodLogOptions{Container: job.WorkerContainer, Follow: follow}).Stream(ctx)
 }
 
 // restoreReport puts back what was cut or withheld from an ended Run's status. If the log cannot be read, the note
@@ -38,7 +37,7 @@ func (c *Cluster) restoreReport(ctx context.Context, run *v1alpha1.Run) {
 	}
 	pods, _ := c.podsOf(ctx, run.Namespace, run.Status.Job)
 	for i := range pods {
-		short := terminationReport(&pods[i])
+		short, _ := report.Decode(job.WorkerExit(&pods[i]).Message) // A killed worker leaves none.
 		hasRows := run.Spec.PublicKey == c.key.Public() && slices.Contains(short.Result.Notes, report.RowsWithheld)
 		if !short.Abridged && !hasRows || !isSourceOf(short, run.Status.Result) || !strings.Contains(condition.Message, short.Error) {
 			continue
@@ -54,15 +53,6 @@ func (c *Cluster) restoreReport(ctx context.Context, run *v1alpha1.Run) {
 // isSourceOf reports whether a Run's result came from this report, and not from another attempt or shard.
 func isSourceOf(r report.Report, result *v1alpha1.RunResult) bool {
 	return r.Result.Outcome == result.Outcome && r.Result.RowsRead == result.RowsRead && r.Result.RowsWritten == result.RowsWritten
-}
-
-func terminationReport(pod *corev1.Pod) (r report.Report) {
-	for _, container := range pod.Status.ContainerStatuses {
-		if end := container.State.Terminated; container.Name == workerContainer && end != nil {
-			r, _ = report.Decode(end.Message) // A killed worker leaves none.
-		}
-	}
-	return r
 }
 
 // loggedReport returns a pod's whole report, with the rows that were sealed to this process.

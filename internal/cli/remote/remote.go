@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"daybook.dev/daybook/api/v1alpha1"
+	"daybook.dev/daybook/internal/controller/status"
 	"daybook.dev/daybook/internal/protocol/names"
 	"daybook.dev/daybook/internal/protocol/seal"
 )
@@ -99,10 +100,8 @@ func NewRun(feed v1alpha1.Feed, spec v1alpha1.RunSpec) *v1alpha1.Run {
 	}
 	run := &v1alpha1.Run{Spec: spec, ObjectMeta: metav1.ObjectMeta{
 		Namespace: feed.GetNamespace(), Name: names.Manual(feed, purpose, string(uuid.NewUUID())),
-		Labels: names.ParentLabels(feed.FeedKind(), feed.GetName()),
-		OwnerReferences: []metav1.OwnerReference{{
-			APIVersion: v1alpha1.GroupVersion.String(), Kind: feed.FeedKind(), Name: feed.GetName(), UID: feed.GetUID(), Controller: new(true),
-		}},
+		Labels:          names.ParentLabels(feed.FeedKind(), feed.GetName()),
+		OwnerReferences: status.OwnedBy(feed.FeedKind(), feed),
 	}}
 	run.Labels[v1alpha1.LabelTrigger] = v1alpha1.TriggerCLI
 	if parent := (&v1alpha1.Reference{Name: feed.GetName()}); feed.FeedKind() == v1alpha1.KindOutput {
@@ -124,5 +123,5 @@ func Message(run *v1alpha1.Run) string {
 // IsHeldUp reports whether a Run waits for more than the usual start of its pod.
 func IsHeldUp(run *v1alpha1.Run) bool {
 	condition := meta.FindStatusCondition(run.Status.Conditions, v1alpha1.ConditionSucceeded)
-	return condition != nil && run.Status.Phase == v1alpha1.RunPending && condition.Reason != "Starting"
+	return condition != nil && run.Status.Phase == v1alpha1.RunPending && condition.Reason != status.ReasonStarting
 }

@@ -8,6 +8,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"daybook.dev/daybook/internal/protocol/report"
 )
@@ -32,19 +33,13 @@ func (c *Cluster) tail(ctx context.Context, namespace, job string) *tails {
 	t := &tails{byShard: map[string]report.Progress{}, linesSeen: map[string]int{}}
 	ctx, t.cancel = context.WithCancel(ctx)
 	t.reading.Go(func() {
-		for ctx.Err() == nil {
+		_ = wait.PollUntilContextCancel(ctx, podInterval, true, func(ctx context.Context) (bool, error) {
 			pods, err := c.podsOf(ctx, namespace, job)
-			if apierrors.IsForbidden(err) {
-				return
-			}
 			for i := range pods {
 				t.take(ctx, c, &pods[i])
 			}
-			select {
-			case <-ctx.Done():
-			case <-time.After(podInterval):
-			}
-		}
+			return apierrors.IsForbidden(err), nil
+		})
 	})
 	return t
 }

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -35,7 +36,7 @@ func EndingOf(pod *corev1.Pod) *Ending {
 	switch {
 	case PodStopped(pod) || pod.Labels[LabelRunUID] == "":
 		return nil
-	case waitsForSidecar(pod) && workerExit(pod).ExitCode == 0:
+	case waitsForSidecar(pod) && WorkerExit(pod).ExitCode == 0:
 		return &Ending{Phase: corev1.PodSucceeded}
 	case waitsForSidecar(pod):
 		return &Ending{Phase: corev1.PodFailed}
@@ -50,7 +51,7 @@ func EndingOf(pod *corev1.Pod) *Ending {
 // containers, which the kubelet stops.
 func waitsForSidecar(pod *corev1.Pod) bool {
 	containers := pod.Status.ContainerStatuses
-	return slices.ContainsFunc(containers, func(c corev1.ContainerStatus) bool { return c.Name == workerContainer && c.State.Terminated != nil }) &&
+	return slices.ContainsFunc(containers, func(c corev1.ContainerStatus) bool { return c.Name == WorkerContainer && c.State.Terminated != nil }) &&
 		slices.ContainsFunc(containers, func(c corev1.ContainerStatus) bool { return c.State.Terminated == nil })
 }
 
@@ -58,10 +59,7 @@ func waitsForSidecar(pod *corev1.Pod) bool {
 // worker may be writing, so no other may take its place.
 func stoppedBy(pod *corev1.Pod) time.Time {
 	// The node may have started it without reporting that.
-	start := pod.DeletionTimestamp
-	if pod.Status.StartTime != nil {
-		start = pod.Status.StartTime
-	}
+	start := cmp.Or(pod.Status.StartTime, pod.DeletionTimestamp)
 	// A pod of an earlier release has no deadline.
 	seconds := ptr.Deref(pod.Spec.ActiveDeadlineSeconds, int64(time.Hour.Seconds()))
 	deadline := start.Add(time.Duration(seconds) * time.Second)

@@ -96,7 +96,7 @@ func New(run *v1alpha1.Run, frozen *plan.Plan, site Site, waitsUntil time.Time) 
 			{
 				Action: batchv1.PodFailurePolicyActionFailJob,
 				OnExitCodes: &batchv1.PodFailurePolicyOnExitCodesRequirement{
-					ContainerName: new(workerContainer), Operator: batchv1.PodFailurePolicyOnExitCodesOpIn, Values: []int32{handover.ExitPermanent},
+					ContainerName: new(WorkerContainer), Operator: batchv1.PodFailurePolicyOnExitCodesOpIn, Values: []int32{handover.ExitPermanent},
 				},
 			},
 		}},

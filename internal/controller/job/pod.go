@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	workerContainer = "worker"
+	// WorkerContainer is the name of the container that runs the Plan.
+	WorkerContainer = "worker"
 	scratchVolume   = "scratch"
 )
 
@@ -27,7 +28,7 @@ func podTemplate(meta metav1.ObjectMeta, frozen *plan.Plan, encoded []byte, site
 	// Kubernetes would rewrite $(X) and $$ in an argument or a variable, so the Plan travels as a file.
 	meta.Annotations[AnnotationPlan] = string(encoded)
 	// A sidecar may be injected ahead of the worker.
-	meta.Annotations["kubectl.kubernetes.io/default-container"] = workerContainer
+	meta.Annotations["kubectl.kubernetes.io/default-container"] = WorkerContainer
 
 	spec := corev1.PodSpec{
 		RestartPolicy:                corev1.RestartPolicyNever,
@@ -62,7 +63,7 @@ func container(worker v1alpha1.WorkerSpec, planHash string, site Site) corev1.Co
 	resources := resourcesOf(worker, site)
 	flag := func(name, value string) string { return "--" + name + "=" + value }
 	return corev1.Container{
-		Name: workerContainer, Image: site.Image,
+		Name: WorkerContainer, Image: site.Image,
 		Command: []string{handover.WorkerCommand},
 		Args: []string{
 			flag(handover.FlagPlan, path.Join(handover.PlanDir, handover.PlanFile)),

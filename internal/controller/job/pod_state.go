@@ -26,10 +26,10 @@ func PodStopped(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
-// workerExit returns how the worker's container ended, or the zero value if it has not.
-func workerExit(pod *corev1.Pod) corev1.ContainerStateTerminated {
+// WorkerExit returns how the worker's container ended, or the zero value if it has not.
+func WorkerExit(pod *corev1.Pod) corev1.ContainerStateTerminated {
 	for _, container := range pod.Status.ContainerStatuses {
-		if container.Name == workerContainer && container.State.Terminated != nil {
+		if container.Name == WorkerContainer && container.State.Terminated != nil {
 			return *container.State.Terminated
 		}
 	}
@@ -123,7 +123,7 @@ func causeOfDisruption(pod *corev1.Pod, disruption *corev1.PodCondition) string 
 // causeOfFailure prefers the node's reason for stopping the pod to the worker's error, which is then only a
 // consequence.
 func causeOfFailure(pod *corev1.Pod) string {
-	end := workerExit(pod)
+	end := WorkerExit(pod)
 	reported, _ := report.Decode(end.Message)
 	switch {
 	case end.Reason == "OOMKilled":

@@ -55,7 +55,7 @@ const (
 // stateOfShard takes a shard's attempts, oldest first.
 func stateOfShard(attempts []corev1.Pod) shardState {
 	if pod := (State{pods: attempts}).newestPodIn(corev1.PodSucceeded); pod != nil {
-		switch reported, err := report.Decode(workerExit(pod).Message); {
+		switch reported, err := report.Decode(WorkerExit(pod).Message); {
 		case err != nil:
 			return shardLostReport
 		case reported.Result.Outcome == "":
@@ -67,7 +67,7 @@ func stateOfShard(attempts []corev1.Pod) shardState {
 		}
 	}
 	switch pod := &attempts[len(attempts)-1]; {
-	case workerExit(pod).ExitCode == handover.ExitPermanent:
+	case WorkerExit(pod).ExitCode == handover.ExitPermanent:
 		return shardFailedPermanently
 	case pod.Status.Phase == corev1.PodFailed && pod.DeletionTimestamp == nil:
 		return shardFailed

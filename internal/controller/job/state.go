@@ -82,10 +82,10 @@ func (s State) Eviction() string {
 // and nobody stopped it.
 func (s State) TransientError() string {
 	pod := s.newestPodIn(corev1.PodFailed)
-	if pod == nil || workerExit(pod).ExitCode != handover.ExitTransient || pod.Status.Reason != "" || pod.DeletionTimestamp != nil {
+	if pod == nil || WorkerExit(pod).ExitCode != handover.ExitTransient || pod.Status.Reason != "" || pod.DeletionTimestamp != nil {
 		return ""
 	}
-	reported, _ := report.Decode(workerExit(pod).Message) // With no report there is no error.
+	reported, _ := report.Decode(WorkerExit(pod).Message) // With no report there is no error.
 	return reported.Error
 }
 
@@ -130,12 +130,12 @@ func (s State) underWay() status.Progress {
 
 // isOutOfAttempts reports a failed attempt that will not be retried: the Job is about to fail.
 func (s State) isOutOfAttempts(attempt *corev1.Pod) bool {
-	return workerExit(attempt).ExitCode == handover.ExitPermanent || ptr.Deref(cmp.Or(s.job.Spec.BackoffLimitPerIndex, s.job.Spec.BackoffLimit), 0) == 0
+	return WorkerExit(attempt).ExitCode == handover.ExitPermanent || ptr.Deref(cmp.Or(s.job.Spec.BackoffLimitPerIndex, s.job.Spec.BackoffLimit), 0) == 0
 }
 
 func (s State) success() (status.Progress, *v1alpha1.RunResult) {
 	if pod := s.newestSuccess(); pod != nil {
-		if reported, err := report.Decode(workerExit(pod).Message); err == nil && reported.Result.Outcome != "" {
+		if reported, err := report.Decode(WorkerExit(pod).Message); err == nil && reported.Result.Outcome != "" {
 			message := report.Summary(&reported.Result)
 			if reported.Result.Missing != nil {
 				message += "; " + report.Missing(reported.Result.Missing)
@@ -163,7 +163,7 @@ func (s State) failure(end *batchv1.JobCondition) (status.Progress, *v1alpha1.Ru
 	}
 	if pod := s.newestPodIn(corev1.PodFailed); pod != nil {
 		cause = causeOfFailure(pod)
-		if reported, err := report.Decode(workerExit(pod).Message); err == nil {
+		if reported, err := report.Decode(WorkerExit(pod).Message); err == nil {
 			result = s.resultOf(reported, pod)
 		}
 	}
@@ -182,7 +182,7 @@ func (s State) resultOf(reported report.Report, pod *corev1.Pod) *v1alpha1.RunRe
 	// One shard reports the page, and it may not be the one that is shown. A success's page does not tell of a failure.
 	for _, other := range slices.Backward(s.allPods) {
 		if s.shards.count > 0 && len(reported.Result.Page) == 0 && other.Status.Phase == pod.Status.Phase {
-			its, _ := report.Decode(workerExit(&other).Message)
+			its, _ := report.Decode(WorkerExit(&other).Message)
 			reported.Result.Page = its.Result.Page
 		}
 	}
@@ -231,7 +231,7 @@ func (s State) newestPodIn(phase corev1.PodPhase) *corev1.Pod {
 // newestSuccess goes by the worker's container, since a sidecar that has crashed fails the pod.
 func (s State) newestSuccess() *corev1.Pod {
 	for i := range slices.Backward(s.pods) {
-		if end := workerExit(&s.pods[i]); s.pods[i].Status.Phase == corev1.PodSucceeded || end.ExitCode == 0 && end.Message != "" {
+		if end := WorkerExit(&s.pods[i]); s.pods[i].Status.Phase == corev1.PodSucceeded || end.ExitCode == 0 && end.Message != "" {
 			return &s.pods[i]
 		}
 	}
