@@ -75,6 +75,29 @@ type Encryption struct {
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=65536
 	PublicKey string `json:"publicKey"`
+
+	// Signs the file, inside the encryption.
+	// +optional
+	SignWith *SigningKey `json:"signWith,omitempty"`
+}
+
+// SigningKey is the sender's own PGP key.
+type SigningKey struct {
+	// The Secret that holds privateKey, and passphrase if the key has one.
+	SecretRef Reference `json:"secretRef"`
+}
+
+// ControlFile describes a delivered file to its receiver.
+type ControlFile struct {
+	// A template for its name, in the data file's folder. {file} is the data file's name.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=4096
+	Name string `json:"name"`
+
+	// A template for its text. It also takes {file}, {rows}, and the {bytes} and {sha256} of the file as delivered.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=4096
+	Content string `json:"content"`
 }
 
 // IfExistsPolicy says what an Output does when its file's name is taken.
@@ -112,6 +135,10 @@ type FileDestination struct {
 	// +kubebuilder:validation:MaxLength=64
 	// +optional
 	MarkerSuffix string `json:"markerSuffix,omitempty"`
+
+	// After the file, and before any marker, writes one that describes it.
+	// +optional
+	Control *ControlFile `json:"control,omitempty"`
 
 	FileLayout `json:",inline"`
 
@@ -152,6 +179,12 @@ type EmailDestination struct {
 	// +optional
 	To []string `json:"to,omitempty"`
 
+	// With forEach: a column that holds each value's own recipients, beside those of to. The Connection must have
+	// allowedDomains.
+	// +kubebuilder:validation:MaxLength=255
+	// +optional
+	ToColumn string `json:"toColumn,omitempty"`
+
 	// Addresses that get a copy.
 	// +kubebuilder:validation:MaxItems=100
 	// +kubebuilder:validation:items:MaxLength=320
@@ -175,6 +208,11 @@ type EmailDestination struct {
 	// +kubebuilder:validation:MaxLength=65536
 	// +optional
 	Body string `json:"body,omitempty"`
+
+	// A template for the message's text, in place of body.
+	// +kubebuilder:validation:MaxLength=65536
+	// +optional
+	BodyTemplate string `json:"bodyTemplate,omitempty"`
 
 	// Sends the body as HTML.
 	// +optional

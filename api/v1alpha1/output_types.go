@@ -75,6 +75,17 @@ type OutputSpec struct {
 	// +optional
 	Set []NameValue `json:"set,omitempty"`
 
+	// A column. A file or an email is then delivered for each of its values, up to 1,000, with that value's rows.
+	// The destination's templates have the value under the column's name, as in {store}.
+	// +kubebuilder:validation:MaxLength=63
+	// +optional
+	ForEach string `json:"forEach,omitempty"`
+
+	// Says that the destination tells MI from mi, so that a value of forEach with small letters is a name as it stands.
+	// Without it such a value gets a suffix in names.
+	// +optional
+	CaseSensitiveNames bool `json:"caseSensitiveNames,omitempty"`
+
 	// With no rows, Fail fails the Run, Skip succeeds and writes nothing, and Write writes the columns alone.
 	// Default: Fail, but Write for a database where set gives every column of partitionBy.
 	// +optional
@@ -186,6 +197,26 @@ type Output struct {
 	// +kubebuilder:default={}
 	// +optional
 	Status OutputStatus `json:"status,omitzero"`
+}
+
+// Encryption returns the encrypt block of a file or an email, or nil, and the name of the block that holds it.
+func (s *OutputSpec) Encryption() (_ *Encryption, block string) {
+	switch {
+	case s.File != nil:
+		return s.File.Encrypt, "file"
+	case s.Email != nil:
+		return s.Email.Encrypt, "email"
+	default:
+		return nil, ""
+	}
+}
+
+// SigningSecret returns the name of the Secret whose key signs the deliveries, or "".
+func (s *OutputSpec) SigningSecret() string {
+	if encrypt, _ := s.Encryption(); encrypt != nil && encrypt.SignWith != nil {
+		return encrypt.SignWith.SecretRef.Name
+	}
+	return ""
 }
 
 // SourceNames implements Feed.

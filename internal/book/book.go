@@ -35,6 +35,8 @@ type Head struct {
 	N      int64    `json:"n"`
 	Tokens []string `json:"tokens"`
 	Output bool     `json:"output,omitempty"`
+	// InParts says that the last segment was about one value of a delivery.
+	InParts bool `json:"inParts,omitempty"`
 	// FeedUID is that of the last writer on a cluster. Fence is when that feed was made, if another came before it.
 	FeedUID string    `json:"feedUID,omitempty"`
 	Fence   time.Time `json:"fence,omitzero"`
@@ -189,6 +191,11 @@ func (f *fold) begin() {
 	if s.N == 1 {
 		f.ID, f.Output, f.Since = s.Token, s.Feed.Output, cmp.Or(s.Feed.Since, s.Time)
 	}
+	// A delivery's values share one place among the tokens, or the copy would start over after each.
+	wasInParts := f.InParts
+	if f.InParts = len(s.Entries) > 0 && f.isPart(s.Entries[0]); f.InParts && wasInParts {
+		f.Tokens = f.Tokens[:len(f.Tokens)-1]
+	}
 	f.N, f.Tokens = s.N, tail(append(f.Tokens, s.Token), keptTokens)
 	if s.Feed.UID != "" && s.Feed.UID != f.FeedUID {
 		if f.FeedUID != "" {
@@ -202,6 +209,8 @@ func (f *fold) begin() {
 		f.Commit, f.Revision = s.Commit, s.Commit.Sequence+f.Offset
 	}
 }
+
+func (f *fold) isPart(e Entry) bool { return f.Output && e.Value != "" }
 
 // touch returns a day that is about to change.
 func (f *fold) touch(date string) *day {
@@ -249,6 +258,9 @@ func (f *fold) entry(e Entry) {
 		return
 	}
 	date := f.locate(e.Period).Day
+	if f.isPart(e) {
+		f.before[date] = []byte{} // It counts as changed, which spares encoding all its values twice for each.
+	}
 	f.touch(date)
 	if f.Lines[date] == nil {
 		f.Lines[date] = &Line{First: f.N}
@@ -259,6 +271,9 @@ func (f *fold) entry(e Entry) {
 		return
 	case e.Kind == Dismissed:
 		f.dismiss(e)
+		return
+	case f.isPart(e):
+		f.edit(e).partEntry(e)
 		return
 	case f.Output:
 		f.deliveryEntry(f.edit(e), e)
@@ -323,7 +338,7 @@ func (f *fold) end() {
 		f.Corrections++
 	}
 	for date, before := range f.before {
-		if line := f.Lines[date]; line != nil && (line.Changed == 0 || !bytes.Equal(before, marshal(f.days[date]))) {
+		if line := f.Lines[date]; line != nil && (line.Changed == 0 || len(before) == 0 || !bytes.Equal(before, marshal(f.days[date]))) {
 			f.describe(line, f.days[date])
 		}
 	}
@@ -338,7 +353,7 @@ func (f *fold) end() {
 }
 
 func (f *fold) describe(line *Line, d *day) {
-	*line = Line{State: f.summarize("", d).State, Changed: f.N, First: line.First, Last: line.Last, Touched: line.Touched}
+	*line = Line{State: f.worstOf(d), Changed: f.N, First: line.First, Last: line.Last, Touched: line.Touched}
 	for i, r := range d.Records {
 		if i == 0 || r.At.Before(line.FirstAt) {
 			line.FirstAt = r.At

@@ -44,6 +44,8 @@ type Day struct {
 	Missing int      `json:"missing,omitempty"`
 	Names   []string `json:"names,omitempty"`
 	Reason  string   `json:"reason,omitempty"`
+	// FromRows says that Names are values of forEach, and so data.
+	FromRows bool `json:"fromRows,omitempty"`
 	// Times are its times that are in trouble. A day that is one whole period has none.
 	Times []Stretch `json:"times,omitempty"`
 	// Cut says that Names and Times are not whole.
@@ -141,6 +143,8 @@ type standing struct {
 	rows      int64
 	lacks     []string
 	uncertain bool
+	// goesOn says that some values can be sent unasked, though others are uncertain.
+	goesOn bool
 }
 
 func (b *Book) stateOf(r *record) standing {
@@ -162,6 +166,16 @@ func (b *Book) stateOf(r *record) standing {
 	}
 }
 
+// worstOf returns the State that summarize gives.
+func (b *Book) worstOf(d *day) (worst State) {
+	for _, r := range d.Records {
+		if s := b.stateOf(r); s.state.rank() >= worst.rank() {
+			worst = s.state
+		}
+	}
+	return cmp.Or(worst, Unknown)
+}
+
 func (b *Book) summarize(date string, d *day) Day {
 	sum, previous := Day{Date: date}, Unknown
 	for _, r := range d.Records {
@@ -171,6 +185,14 @@ func (b *Book) summarize(date string, d *day) Day {
 		}
 		if r.Whole {
 			sum.Rows = 0
+		}
+		if lacks := r.Parts.lacking(); len(lacks) > 0 && s.state.IsTrouble() {
+			s.lacks, sum.FromRows = lacks, true
+		}
+		if r.Sent == nil {
+			for _, part := range r.Parts.Sent {
+				s.rows += part.Rows
+			}
 		}
 		sum.Rows += s.rows
 		sum.Missing += len(s.lacks)

@@ -25,9 +25,15 @@ type delivery struct {
 	TriedRun  string    `json:"triedRun,omitempty"`
 	TriedTime time.Time `json:"triedTime,omitzero"`
 	TriedSpec string    `json:"triedSpec,omitempty"`
+
+	Parts Parts `json:"parts,omitzero"`
 }
 
-const leftoverReason = "the destination keeps rows that are gone: remove them, and then dismiss the day"
+const (
+	leftoverReason = "the destination keeps rows that are gone: remove them, and then dismiss the day"
+	stoppedReason  = "its Run stopped while it was sending"
+	unknownReason  = "it is not known whether it arrived"
+)
 
 // keepsPartitions reports whether the rows that were left are in partitions, which no later delivery writes.
 func (d *delivery) keepsPartitions() bool { return d.Leftover && len(d.Sent.Partitions) > 0 }
@@ -41,11 +47,18 @@ func (d *delivery) sentRevision() int {
 
 func (f *fold) deliveryEntry(r *record, e Entry) {
 	switch e.Kind {
+	case Begun:
+		r.Parts.RunUID, r.Dismissed = e.RunUID, ""
+		if r.Parts.owe(e.Partitions); r.Sent == nil && r.Mark != Failed {
+			r.Mark, r.Cause, r.Manual, r.Empty = Owed, stoppedReason, false, nil
+		}
 	case Intent:
 		r.Intent, r.Dismissed = &e, ""
 	case Delivered:
 		if e.Revision = max(1, e.Revision); e.Revision >= r.sentRevision() {
-			*r = record{Time: r.Time, At: r.At, delivery: delivery{Sent: &e, SentTime: f.segment.Time, Leftover: r.Leftover || r.LeavesRows || e.LeavesRows}}
+			*r = record{Time: r.Time, At: r.At, delivery: delivery{
+				Sent: &e, SentTime: f.segment.Time, Leftover: r.Leftover || r.LeavesRows || e.LeavesRows, Parts: r.Parts.only(e.Partitions),
+			}}
 			f.lowerCompared(e.Reads)
 		}
 	case Failed, Refused:
@@ -57,7 +70,9 @@ func (f *fold) deliveryEntry(r *record, e Entry) {
 		case r.Intent != nil:
 		case r.Sent == nil:
 			r.Mark, r.Cause, r.Manual, r.Empty = e.Kind, e.Cause, e.Manual, e.Reads
-			f.lowerCompared(e.Reads)
+			if f.lowerCompared(e.Reads); e.Kind == Skipped {
+				r.Parts.giveUp()
+			}
 		case e.Kind == Skipped && e.Revision == r.Sent.Revision: // A later delivery has taken this one's place.
 			r.Sent.Reads, r.Dismissed = nil, e.Cause
 		}
@@ -77,17 +92,30 @@ func (f *fold) lowerCompared(reads []Read) {
 	}
 }
 
-func (f *fold) failure(r *record, e Entry) {
+// closes reports whether a failure closes an Intent, which may be nil. If not, it notes what the failure says of it.
+func closes(intent *Entry, failure Entry) bool {
 	switch {
-	case r.Intent != nil && e.Manual:
-		r.Intent.Fingerprint, r.Intent.Deadline = "", time.Time{}
-	case r.Intent == nil || e.RunUID != r.Intent.RunUID:
-	case e.Kind == Refused:
-		r.Intent = nil
+	case intent != nil && failure.Manual:
+		intent.Fingerprint, intent.Deadline = "", time.Time{}
+	case intent == nil || failure.RunUID != intent.RunUID:
+	case failure.Kind == Refused:
+		return true
 	default:
-		r.Intent.Deadline = time.Time{} // Its Run has stopped, so no one need wait for it.
+		intent.Deadline = time.Time{} // Its Run has stopped, so no one need wait for it.
 	}
-	if r.Sent != nil && !r.Outdated && r.Intent == nil {
+	return false
+}
+
+func (f *fold) failure(r *record, e Entry) {
+	if closes(r.Intent, e) {
+		r.Intent = nil
+	}
+	for _, intent := range r.Parts.Open {
+		if intent.RunUID == e.RunUID {
+			intent.Deadline = time.Time{}
+		}
+	}
+	if r.Sent != nil && !r.Outdated && !r.hasIntent() {
 		if r.Mark == Failed {
 			r.Mark, r.Cause, r.Tries = "", "", 0
 		}
@@ -105,6 +133,7 @@ func (r *record) comparison(e Entry) {
 		return
 	}
 	r.Sent.Reads, r.Outdated, r.Manual, r.LeavesRows = e.Reads, e.Kind == Outdated, e.Manual, e.LeavesRows
+	r.Parts.owe(e.Partitions)
 	if r.Mark, r.Cause = "", e.Cause; r.Outdated {
 		r.Dismissed = ""
 	} else {
@@ -124,9 +153,14 @@ func (b *Book) deliveryState(r *record) standing {
 	}
 	switch {
 	case r.Intent != nil && r.Intent.Fingerprint != "": // The next try asks the destination.
-		s.state, s.reason = StateFailed, cmp.Or(r.Cause, "its Run stopped while it was sending")
+		s.state, s.reason = StateFailed, cmp.Or(r.Cause, stoppedReason)
 	case r.Intent != nil:
-		return standing{state: StateFailed, reason: "it is not known whether it arrived", rows: s.rows, uncertain: true}
+		return standing{state: StateFailed, reason: unknownReason, rows: s.rows, uncertain: true}
+	case len(r.Parts.Open) > 0:
+		s.state, s.reason = StateFailed, cmp.Or(r.Cause, stoppedReason)
+		if s.uncertain, s.goesOn = r.Parts.doubt(); !s.goesOn {
+			s.reason = unknownReason
+		}
 	case r.Mark == Failed:
 		s.state = StateFailed
 	case r.Outdated:
@@ -146,7 +180,7 @@ func (b *Book) deliveryState(r *record) standing {
 	}
 	// No feed would have sent again what is left to a person, and its cause must stay in sight.
 	if s.state.IsTrouble() && b.isFenced(r) && (!r.Outdated || !r.Manual) {
-		s.uncertain, s.reason = true, "it may have been sent before the restore"
+		s.uncertain, s.goesOn, s.reason = true, false, "it may have been sent before the restore"
 	}
 	return s
 }
@@ -201,6 +235,8 @@ type Decision struct {
 	Sent, Intent *Entry
 	// IsNew says that the book knows nothing of the period, and IsOutdated that Sent no longer has the right rows.
 	IsNew, IsOutdated bool
+	// IsResumed says that an earlier attempt of this Run has begun to send.
+	IsResumed bool
 }
 
 // Decide says whether a Run may send. Call it inside journal.Update, so that two Runs cannot both be told to.
@@ -208,6 +244,7 @@ func (b *Book) Decide(ask Ask) (Decision, error) {
 	r := b.record(ask.Period)
 	d := Decision{Verdict: Send, Revision: max(1, ask.Revision), Sent: r.Sent, Intent: r.Intent, IsOutdated: r.Outdated}
 	d.IsNew = r.Mark == "" && r.Sent == nil && r.Intent == nil
+	d.IsResumed = r.Intent != nil && r.Intent.RunUID == ask.RunUID || r.Parts.RunUID != "" && r.Parts.RunUID == ask.RunUID
 	if ask.Revision == 0 && ask.ByHand {
 		d.Revision = r.sentRevision() + 1
 	}
@@ -287,7 +324,7 @@ func (b *Book) Replaceable(since time.Time) (entries []Entry, _ error) {
 		if r.Sent != nil {
 			e.Partitions = r.Sent.Partitions
 		}
-		if r.Intent == nil && !r.keepsPartitions() {
+		if !r.hasIntent() && !r.keepsPartitions() {
 			entries = append(entries, e)
 		}
 	})

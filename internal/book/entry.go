@@ -49,8 +49,11 @@ const (
 	RolledBack Kind = "RolledBack"
 )
 
-// An Output's entries.
+// An Output's entries. With forEach, each value has its own Intent, Delivered, Refused, Failed or Skipped, which has a
+// Value. The period's Delivered follows once none is owed.
 const (
+	// Begun comes before the values of a delivery with forEach. Its Partitions are those that are to go.
+	Begun Kind = "Begun"
 	// Held is a delivery that waits for its source's days to be complete.
 	Held Kind = "Held"
 	// Intent comes just before the step that cannot be taken back. Delivered or Refused closes it.
@@ -125,8 +128,10 @@ type Entry struct {
 	// Digest is of the rows, and Shape of the parts of the spec that choose and shape them.
 	Digest string `json:"digest,omitempty"`
 	Shape  string `json:"shape,omitempty"`
-	// Partitions are those that the delivery replaced.
+	// Partitions are those that the delivery replaced, or its values. On Outdated they are values that were never sent.
 	Partitions []string `json:"partitions,omitempty"`
+	// ForEach, on a period's Delivered, says that it only sums up those of that column's values.
+	ForEach string `json:"forEach,omitempty"`
 	// Incomplete says that a source's days lacked values.
 	Incomplete bool `json:"incomplete,omitempty"`
 	// Manual, on Outdated, leaves the redelivery to a person. On Held it does the same for a first delivery, and on

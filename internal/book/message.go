@@ -62,7 +62,7 @@ func addToGroup(groups []v1alpha1.DayGroup, d Day, cause string) []v1alpha1.DayG
 func causeOf(d Day) string {
 	const shownNames = 5
 	var parts []string
-	if count := len(d.Names); count > 0 {
+	if count := len(d.Names); count > 0 && !d.FromRows {
 		lacks := "lacks " + strings.Join(d.Names[:min(count, shownNames)], "; ")
 		if count > shownNames {
 			lacks += fmt.Sprintf(" and %d more", count-shownNames)

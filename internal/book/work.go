@@ -97,7 +97,7 @@ func (b *Book) Work(rules Rules) (w Work, err error) {
 		since = rules.Now.Add(-max(rules.heldFor(), rules.RedeliverWithin))
 	}
 	b.troubled(since, func(p Period, r *record, s standing) {
-		if err == nil && !r.At.Before(b.Superseded) && (r.Sent == nil || r.Outdated || r.Intent != nil) {
+		if err == nil && !r.At.Before(b.Superseded) && (r.Sent == nil || r.Outdated || r.hasIntent()) {
 			err = w.add(p, r, s, rules)
 		}
 	})
@@ -118,8 +118,8 @@ func (b *Book) Work(rules Rules) (w Work, err error) {
 func (w *Work) add(p Period, r *record, s standing, rules Rules) error {
 	due := Due{At: r.At, Revision: r.sentRevision() + 1, Tries: r.Tries}
 	hold := func(until time.Time) { w.Held, w.agenda.AskAt = append(w.Held, due), earlier(w.agenda.AskAt, until) }
-	if r.Intent != nil && rules.Now.Before(r.Intent.Deadline) {
-		hold(r.Intent.Deadline)
+	if deadline := r.busyUntil(); rules.Now.Before(deadline) {
+		hold(deadline)
 		return nil
 	}
 	coverage, err := rules.Coverage(p)
@@ -131,7 +131,7 @@ func (w *Work) add(p Period, r *record, s standing, rules Rules) error {
 	mayOffer := !rules.All || coverage != NoData && !isHeld
 	retry := r.TriedTime.Add(min(lastRetry, firstRetry<<min(max(0, r.Tries-1), 5)))
 	switch {
-	case mayOffer && s.uncertain && !rules.Repeatable:
+	case mayOffer && s.uncertain && !rules.Repeatable && (rules.All || !s.goesOn):
 		w.Uncertain = append(w.Uncertain, due)
 	case mayOffer && (r.Manual || !rules.Now.Before(r.owedUntil(rules))):
 		w.Manual = append(w.Manual, due)
@@ -151,6 +151,8 @@ func (w *Work) add(p Period, r *record, s standing, rules Rules) error {
 
 func (r *record) owedUntil(rules Rules) time.Time {
 	switch {
+	case r.Sent != nil && r.Parts.owesFirst(): // That is no second copy.
+		return r.At.Add(max(rules.LateFor, rules.RedeliverWithin))
 	case r.Sent != nil:
 		return r.At.Add(rules.RedeliverWithin)
 	case rules.Wait:

@@ -87,7 +87,7 @@ func (h *historian) run(cmd *cobra.Command, args []string) error {
 	printer := map[string]historyPrinter{"table": &historyTable{env: h.env}, "csv": &historyCSV{w: csv.NewWriter(out)}, "json": &historyJSON{w: out}}[*h.output]
 	zone := zoneOf(feed)
 	if err := where.history(cmd.Context(), feed, first, last, func(e report.Entry) error {
-		if !h.all && e.Kind != book.Loaded && e.Kind != book.Delivered && e.Kind != book.RolledBack {
+		if !h.all && (e.ForEach != "" || e.Kind != book.Loaded && e.Kind != book.Delivered && e.Kind != book.RolledBack) {
 			return nil
 		}
 		return printer.add(historyLineOf(feed, e, zone))

@@ -267,6 +267,9 @@ func (r *repairer) agree(output *v1alpha1.Output, owed owedDeliveries, days []bo
 			want, _ := timing.DeliveryWant(&output.Spec, due.At)
 			line := fmt.Sprintf("%s, as the Run at %s", want.Day, due.At.In(zoneOf(output)).Format(minuteLayout))
 			if i := slices.IndexFunc(days, func(d book.Day) bool { return d.Date == want.Day && d.Reason != "" }); i >= 0 {
+				if days[i].FromRows && len(days[i].Names) > 0 {
+					line += ": lacks " + report.Some(days[i].Names, "; ")
+				}
 				line += ": " + days[i].Reason
 			}
 			lines = append(lines, line)

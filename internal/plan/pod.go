@@ -20,6 +20,9 @@ func (p *Plan) Secrets() []string {
 	if ds := p.Datasource; ds != nil && ds.Files != nil && ds.Files.Decrypt != nil && !p.OnlyKeepsBook() {
 		names = append(names, ds.Files.Decrypt.SecretRef.Name)
 	}
+	if p.Output != nil && p.Output.SigningSecret() != "" && !p.OnlyKeepsBook() && p.Run.Show == nil && p.Run.Task != v1alpha1.TaskNotify {
+		names = append(names, p.Output.SigningSecret())
+	}
 	slices.Sort(names)
 	return slices.Compact(names)
 }

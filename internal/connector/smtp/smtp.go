@@ -6,6 +6,7 @@ package smtp
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/mail"
 	"slices"
@@ -47,6 +48,14 @@ type Config struct {
 	Gate *connector.Gate
 }
 
+// ofServer is a failure that comes before the server has heard of any recipient.
+type ofServer struct{ error }
+
+func (e ofServer) Unwrap() error { return e.error }
+
+// StopsAnyMessage reports whether an error lies in the server, the login or the sender, and so not in one message.
+func StopsAnyMessage(err error) bool { return errors.As(err, new(ofServer)) }
+
 // Send makes one attempt, and returns nil if and only if the server accepted the message.
 func Send(ctx context.Context, config Config, message Message) error {
 	return converse(ctx, config, message, (*session).upload)
@@ -65,7 +74,7 @@ func converse(ctx context.Context, config Config, message Message, finish func(*
 	s := newSession(ctx, config)
 	defer s.close()
 	if err := s.open(); err != nil {
-		return err
+		return ofServer{err}
 	}
 	if err := s.announce(message, len(content)); err != nil {
 		return err
@@ -90,7 +99,7 @@ func (s *session) announce(message Message, size int) error {
 	// Addresses are ASCII. Asking for SMTPUTF8 anyway would bounce at a later server that lacks it.
 	s.client.SkipSMTPUTF8(true)
 	if err := s.step("the sender "+message.From.Address, func() error { return s.client.Mail(sender) }); err != nil {
-		return err
+		return ofServer{err}
 	}
 	named := map[string]bool{}
 	for _, to := range slices.Concat(message.To, message.CC, message.BCC) {

@@ -32,7 +32,7 @@ var _ = DescribeTable("A key is used as GnuPG uses it", func(change func(*openpg
 	Expect(w.Recipients.UsableAt(w.Now)).To(Succeed())
 	var wrapped, sealed bytes.Buffer
 	Expect(w.Wrap(&wrapped, func(out io.Writer) error { _, err := io.WriteString(out, rows); return err })).To(Succeed())
-	Expect(w.Seal(&sealed, strings.NewReader(rows), []byte("secret"))).To(Succeed())
+	Expect(w.Seal(&sealed, strings.NewReader(rows), []byte("secret"))).Error().NotTo(HaveOccurred())
 	Expect(home.Run(wrapped.Bytes(), "--decrypt")).To(BeEquivalentTo(rows))
 	Expect(home.Run(sealed.Bytes(), "--decrypt")).To(BeEquivalentTo(rows))
 

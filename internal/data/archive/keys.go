@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/ProtonMail/go-crypto/openpgp"
 	"github.com/ProtonMail/go-crypto/openpgp/armor"
@@ -38,6 +39,26 @@ func ReadKeys(privateKey, passphrase []byte) (*Keys, error) {
 		}
 	}
 	return &Keys{ring}, nil
+}
+
+// Signer is an unlocked key that can sign.
+type Signer struct{ entity *openpgp.Entity }
+
+// Signer returns the one key that can sign at a time.
+func (k *Keys) Signer(now time.Time) (*Signer, error) {
+	able := slices.DeleteFunc(slices.Clone(k.ring), func(e *openpgp.Entity) bool {
+		key, usable := e.SigningKey(now)
+		return !usable || key.PrivateKey == nil || key.PrivateKey.Dummy()
+	})
+	switch len(able) {
+	case 0:
+		return nil, fault.Permanentf("the key %s cannot sign: it has expired, is revoked or not yet valid, or its part for signing is missing: give a current one",
+			keyID(k.ring[0].PrimaryKey.KeyId))
+	case 1:
+		return &Signer{able[0]}, nil
+	default:
+		return nil, fault.Permanentf("privateKey holds %d keys that can sign: export only the one that the receiver knows", len(able))
+	}
 }
 
 func readRing(text []byte) (ring openpgp.EntityList, err error) {

@@ -26,6 +26,8 @@ type Wrapping struct {
 	// Recipients can open a .pgp or .gpg. Their keys must be valid at Now.
 	Recipients recipients.Keys
 	Now        time.Time
+	// Signer, if set, signs what is encrypted.
+	Signer *Signer
 }
 
 // Bare reports whether the name asks for no layer.
@@ -72,10 +74,17 @@ func (w Wrapping) open(out io.Writer, outer kind, inside string) (io.WriteCloser
 }
 
 func (w Wrapping) encrypt(out io.Writer, inside string) (io.WriteCloser, error) {
-	config := &packet.Config{DefaultCipher: packet.CipherAES256, Time: func() time.Time { return w.Now }}
-	content, err := openpgp.Encrypt(out, w.Recipients, nil, &openpgp.FileHints{IsBinary: true, FileName: inside}, config)
+	var signer *openpgp.Entity
+	if w.Signer != nil {
+		signer = w.Signer.entity
+	}
+	content, err := openpgp.Encrypt(out, w.Recipients, signer, &openpgp.FileHints{IsBinary: true, FileName: inside}, w.config())
 	if _, refused := errors.AsType[pgperrors.InvalidArgumentError](err); refused {
 		return nil, fault.Permanentf("encrypt.publicKey cannot be used: %w", err)
 	}
 	return content, err
+}
+
+func (w Wrapping) config() *packet.Config {
+	return &packet.Config{DefaultCipher: packet.CipherAES256, Time: func() time.Time { return w.Now }}
 }

@@ -21,7 +21,7 @@ const (
 	checkpointEvery, manyEntries = 4, 1000
 	// sweepEvery is how many segments pass between clean-ups, each of which lists every day's file.
 	sweepEvery = 32
-	// maxExpired bounds one clean-up after the retention was shortened.
+	// maxExpired bounds one clean-up after the retention was shortened. It may also delete as many as were added.
 	maxExpired = 1000
 	// minRetention outlasts a Run, so that no writer can take the number of a segment that has expired.
 	minRetention = 48 * time.Hour
@@ -156,7 +156,8 @@ func (j *Journal) sweep(ctx context.Context) error {
 // expire deletes old segments that the saved head covers, and returns the first that is left.
 func (j *Journal) expire(ctx context.Context) (first int64, _ error) {
 	oldest := j.options.Now().Add(-max(minRetention, cmp.Or(j.options.Feed.Retention, book.DefaultRetention)))
-	for first = j.saved.First; first < min(j.saved.Head.N, j.saved.First+maxExpired); first++ {
+	end := min(j.saved.Head.N, j.saved.First+maxExpired+j.Book.N-j.saved.Swept)
+	for first = j.saved.First; first < end; first++ {
 		s, err := j.segment(ctx, first)
 		if err == nil && !s.Time.Before(oldest) {
 			break

@@ -66,15 +66,19 @@ func Encode(ctx context.Context, db *duckdb.Engine, rows duckdb.Relation, o Opti
 }
 
 // Seal replaces a file with a PGP file that a retry can recognize, and returns its path. See archive.Wrapping.Seal.
-func Seal(path string, wrapping archive.Wrapping, secret []byte) (string, error) {
+func Seal(path string, wrapping archive.Wrapping, secret []byte) (sealed string, session *archive.Session, _ error) {
 	in, err := os.Open(path)
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	defer os.Remove(path)
 	defer in.Close()
-	sealed := path + ".pgp"
-	return sealed, create(sealed, func(out io.Writer) error { return wrapping.Seal(out, in, secret) })
+	sealed = path + ".pgp"
+	err = create(sealed, func(out io.Writer) (err error) {
+		session, err = wrapping.Seal(out, in, secret)
+		return err
+	})
+	return sealed, session, err
 }
 
 func create(path string, fill func(io.Writer) error) error {

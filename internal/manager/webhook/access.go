@@ -65,6 +65,10 @@ func usesOfFeed(feed v1alpha1.Feed) []use {
 	if ds, ok := feed.(*v1alpha1.Datasource); ok && ds.Spec.Files != nil && ds.Spec.Files.Decrypt != nil {
 		uses = append(uses, use{spec.Child("files", "decrypt", "secretRef", "name"), "get", "secrets", ds.Spec.Files.Decrypt.SecretRef.Name})
 	}
+	if output, ok := feed.(*v1alpha1.Output); ok && output.Spec.SigningSecret() != "" {
+		_, block := output.Spec.Encryption()
+		uses = append(uses, use{spec.Child(block, "encrypt", "signWith", "secretRef", "name"), "get", "secrets", output.Spec.SigningSecret()})
+	}
 	return uses
 }
 

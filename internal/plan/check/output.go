@@ -40,6 +40,9 @@ func checkOutput(f *findings.List, output *v1alpha1.Output, number int64, w Worl
 	valid.Columns(f, selectPath, spec.Select)
 	checkShared(f, &spec.FeedSpec, w)
 	checkRedelivery(f, spec)
+	if encrypt, block := spec.Encryption(); encrypt != nil && encrypt.SignWith != nil {
+		valid.ObjectName(f, specPath.Child(block, "encrypt", "signWith", "secretRef", "name"), encrypt.SignWith.SecretRef.Name)
+	}
 	if spec.Worker.Shards != 0 {
 		f.Forbidden(shardsPath, "an Output runs in one pod: remove this, and for more speed raise spec.worker.resources")
 	}

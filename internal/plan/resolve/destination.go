@@ -28,13 +28,13 @@ type resolveStep func(values *placeholders.Values, into *Delivery)
 func Destinations(spec *v1alpha1.OutputSpec) []Destination {
 	var blocks []Destination
 	if spec.File != nil {
-		blocks = append(blocks, fileDestination(spec.File))
+		blocks = append(blocks, fileDestination(spec.File, spec.ForEach))
 	}
 	if spec.Dataset != nil {
 		blocks = append(blocks, datasetDestination(spec.Dataset, spec.Select, spec.Set))
 	}
 	if spec.Email != nil {
-		blocks = append(blocks, emailDestination(spec.Email))
+		blocks = append(blocks, emailDestination(spec))
 	}
 	if spec.Database != nil {
 		blocks = append(blocks, databaseDestination(spec))

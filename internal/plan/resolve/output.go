@@ -22,6 +22,8 @@ type Delivery struct {
 	Parameters []expr.Constant
 	// Set are the text columns that follow the selected ones, in order.
 	Set []expr.Constant
+	// ForEach, if set, is the column for whose values the destination has a slot. See For.
+	ForEach string
 	// One destination is set.
 	Email    *Email
 	File     *File
@@ -34,6 +36,7 @@ type Delivery struct {
 func Output(f *findings.List, spec *v1alpha1.OutputSpec, name string, at time.Time, number int64, on v1alpha1.ConnectionSpec, known schema.Columns) *Delivery {
 	run := placeholders.Run{At: at, Flow: cmp.Or(spec.Flow, name), ID: number}
 	r := newResolver(f, placeholders.Declarations{Side: placeholders.Output, Parameters: spec.Parameters}, spec.TimeZone, run, inSpec)
+	r.checkForEach(spec)
 	var steps []resolveStep
 	for _, block := range Destinations(spec) {
 		steps = append(steps, block.prepare(r, on))
@@ -42,7 +45,7 @@ func Output(f *findings.List, spec *v1alpha1.OutputSpec, name string, at time.Ti
 	where := r.parseWhere(spec.Where)
 
 	values, _ := r.bind()
-	delivery := &Delivery{Zone: r.run.Zone}
+	delivery := &Delivery{Zone: r.run.Zone, ForEach: spec.ForEach}
 	for _, step := range steps {
 		step(values, delivery)
 	}

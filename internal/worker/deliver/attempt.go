@@ -112,7 +112,7 @@ func (a *attempt) decide(ctx context.Context) (result v1alpha1.RunResult, err er
 		return result, nil
 	case d.Sent == nil && rulesOf(a.job).Holds(run.At, a.data.coverage):
 		return a.leave(ctx, book.Entry{Kind: book.Held, Cause: a.data.lack + ", and ifIncomplete is Wait"})
-	case run.Revision == 0, d.IsNew, d.Intent != nil && d.Intent.RunUID == run.UID:
+	case run.Revision == 0, d.IsNew, d.IsResumed:
 		return result, nil
 	}
 	// The agenda that named this delivery may be out of date.
@@ -143,8 +143,8 @@ func (a *attempt) askDestination(ctx context.Context) (err error) {
 	case found == harmless:
 		a.ask.Repeatable = true
 	case found == arrived:
-		intent.Kind, intent.Deadline, intent.Fingerprint, a.isTold = book.Delivered, time.Time{}, "", true
-		err = a.keeper.Append(ctx, intent)
+		a.isTold = true
+		err = a.keeper.Append(ctx, deliveryOf(intent))
 	case found == notArrived:
 		if err = a.keeper.Append(ctx, refusalOf(intent, "its Run stopped before it arrived")); err == nil {
 			a.abandoned = &intent
@@ -159,6 +159,11 @@ func (a *attempt) askDestination(ctx context.Context) (err error) {
 		a.decision, err = a.keeper.Book.Decide(a.ask)
 	}
 	return err
+}
+
+func deliveryOf(intent book.Entry) book.Entry {
+	intent.Kind, intent.Deadline, intent.Fingerprint = book.Delivered, time.Time{}, ""
+	return intent
 }
 
 func refusalOf(intent book.Entry, cause string) book.Entry {
@@ -206,19 +211,19 @@ func (a *attempt) tellUnsent(ctx context.Context, from tables, result v1alpha1.R
 
 // send encodes the rows and delivers them, between Intent and Delivered.
 func (a *attempt) send(ctx context.Context, to destination, rows chosenRows) (result v1alpha1.RunResult, err error) {
-	run, e := a.plan.Run, &a.entry
+	e := &a.entry
 	e.Rows, e.Revision, e.Supersedes = rows.count, max(1, a.decision.Revision), supersedes(a.job)
 	if e.Digest, e.Partitions, err = summarize(ctx, a.job, rows); err != nil {
 		return result, err
 	}
-	if !run.Overridden && !run.Force && (!run.ByHand || run.Revision > 0) {
+	if a.yieldsToLater() {
 		switch later, err := overlapWithLater(ctx, a.job, rows, e.Partitions, a.decision.Sent != nil); {
 		case err != nil:
 			return result, err
 		case later == wholly:
 			a.decision.IsOutdated = false
 			return a.leave(ctx, book.Entry{Kind: book.Skipped, Cause: replacedCause, Revision: e.Revision - 1})
-		case later == partly && run.ByHand:
+		case later == partly && a.plan.Run.ByHand:
 			return result, fault.Permanentf("%s", partlyCause)
 		case later == partly:
 			return a.leave(ctx, book.Entry{Kind: book.Held, Manual: true, Cause: partlyCause})
@@ -227,6 +232,9 @@ func (a *attempt) send(ctx context.Context, to destination, rows chosenRows) (re
 	emptied, err := emptiedPartitions(a.job, *e)
 	if e.LeavesRows = len(emptied) > 0; err != nil {
 		return result, err
+	}
+	if a.resolved.ForEach != "" {
+		return a.sendEach(ctx, rows, emptied)
 	}
 	encoded, err := to.encode(ctx, rows)
 	if err != nil {
@@ -241,6 +249,18 @@ func (a *attempt) send(ctx context.Context, to destination, rows chosenRows) (re
 	if err != nil || result.Outcome != v1alpha1.OutcomeDelivered {
 		return result, err
 	}
+	return a.finish(ctx, result, out, emptied)
+}
+
+// yieldsToLater reports whether the delivery must leave alone what a later one has written.
+func (a *attempt) yieldsToLater() bool {
+	run := a.plan.Run
+	return !run.Overridden && !run.Force && (!run.ByHand || run.Revision > 0)
+}
+
+// finish ends a delivery that has arrived. emptied are the partitions whose rows are gone.
+func (a *attempt) finish(ctx context.Context, result v1alpha1.RunResult, out *sending, emptied []string) (v1alpha1.RunResult, error) {
+	e := out.entry
 	if e.Incomplete {
 		result.Notes = append(result.Notes, "this delivery is incomplete: "+a.data.lack)
 	}
@@ -264,13 +284,17 @@ func (a *attempt) id() string {
 	return fmt.Sprintf("%s.%d.%x", p.Run.At.UTC().Format("20060102T150405Z"), a.entry.Revision, sum[:8])
 }
 
+func (a *attempt) intentOf(e book.Entry) book.Entry {
+	e.Kind, e.Deadline = book.Intent, a.env.Now().Add(a.plan.Output.TimeoutOrDefault()).UTC()
+	if a.resolved.Email == nil {
+		e.Fingerprint = a.plan.Run.UID
+	}
+	return e
+}
+
 // intend appends the Intent, provided that no other Run has come between.
 func (a *attempt) intend(ctx context.Context) error {
-	intent := a.entry
-	intent.Kind, intent.Deadline = book.Intent, a.env.Now().Add(a.plan.Output.TimeoutOrDefault()).UTC()
-	if a.resolved.Email == nil {
-		intent.Fingerprint = a.plan.Run.UID
-	}
+	intent := a.intentOf(a.entry)
 	return a.keeper.Update(ctx, func(b *book.Book) ([]book.Entry, error) {
 		now, err := b.Decide(a.ask)
 		if err == nil && !intent.Aside && (now.Verdict != book.Send || now.Revision != intent.Revision) {
@@ -292,6 +316,9 @@ func (a *attempt) tellDelivered(ctx context.Context, out *sending) error {
 	entries = append(entries, done)
 	if out.hasOtherRows {
 		entries = append(entries, book.Entry{Kind: book.Outdated, Want: done.Want, Reads: done.Reads, Manual: true, Aside: done.Aside, Cause: changedCause + insertCause})
+	}
+	if out.outdated != nil {
+		entries = append(entries, *out.outdated)
 	}
 	replaced, err := replacedBy(a.job, done)
 	if err != nil {

@@ -79,8 +79,8 @@ func compareRows(ctx context.Context, j job, sent book.Entry) (e book.Entry, _ e
 		return e, err
 	}
 	digest, partitions, err := summarize(ctx, j, rows)
-	isEdited := sent.Shape != shapeOf(j.plan)
-	if err == nil && isEdited && digest != sent.Digest {
+	isEdited, isMixed := sent.Shape != shapeOf(j.plan), sent.Digest == book.Mixed
+	if err == nil && isEdited && !isMixed && digest != sent.Digest {
 		// Only the data counts, so what was delivered goes through the present spec.
 		var old chosenRows
 		if _, old, err = rowsAsRead(ctx, j, sent.Reads); err == nil {
@@ -88,7 +88,7 @@ func compareRows(ctx context.Context, j job, sent book.Entry) (e book.Entry, _ e
 		}
 	}
 	isCurrent := digest == sent.Digest
-	if err == nil && !isCurrent {
+	if err == nil && !isCurrent && !isMixed {
 		isCurrent, err = hasOnlyMovedOn(ctx, j, sent, rows)
 	}
 	switch {
@@ -101,7 +101,11 @@ func compareRows(ctx context.Context, j job, sent book.Entry) (e book.Entry, _ e
 		return book.Entry{Kind: book.Outdated, Manual: true, Cause: changedCause + ", and so has the spec"}, nil
 	}
 	obstacle, err := obstacleTo(ctx, j, sent, rows, partitions)
-	return book.Entry{Kind: book.Outdated, Manual: obstacle != "", LeavesRows: obstacle == leftBehind, Cause: changedCause + obstacle}, err
+	e = book.Entry{Kind: book.Outdated, Manual: obstacle != "", LeavesRows: obstacle == leftBehind, Cause: changedCause + obstacle}
+	if j.resolved.ForEach != "" {
+		e.Partitions = slices.DeleteFunc(partitions, func(label string) bool { return countIn([]string{label}, sent.Partitions) > 0 })
+	}
+	return e, err
 }
 
 // hasOnlyMovedOn reports whether a delivery differs only by rows that later refreshes have replaced, as they do under a
@@ -180,17 +184,16 @@ func rowsAsRead(ctx context.Context, j job, reads []book.Read) (tables, chosenRo
 	return from, rows, err
 }
 
-// summarize returns the digest of rows, and the partitions that they replace. The order of the rows does not count, nor
-// the time of the file that they came from.
+// summarize returns the digest of rows, and the partitions that they replace or the values that forEach finds in them.
 func summarize(ctx context.Context, j job, rows chosenRows) (digest string, partitions []string, err error) {
-	compared := rows.Relation
-	if len(compared.Columns) > 1 {
-		compared.Columns = slices.DeleteFunc(slices.Clone(compared.Columns), func(c schema.Column) bool { return c.Name == schema.FileModifiedAtColumn })
-	}
-	if digest, err = j.db.Digest(ctx, compared); err != nil {
+	if digest, err = digestOf(ctx, j, rows.Relation); err != nil {
 		return "", nil, err
 	}
-	digest, partitions = shortHash([]byte(digest)), namedPartitions(j)
+	if j.resolved.ForEach != "" {
+		partitions, err = labelsIn(ctx, j, rows.Relation)
+		return digest, partitions, err
+	}
+	partitions = namedPartitions(j)
 	// The destination has the better words for columns that are wrong.
 	isLacking := func(name string) bool { return rows.Columns.Index(name) < 0 }
 	if partitions != nil || len(partitionBy(j)) == 0 || slices.ContainsFunc(partitionBy(j), isLacking) {
@@ -206,6 +209,15 @@ func summarize(ctx context.Context, j job, rows chosenRows) (digest string, part
 	})
 	slices.Sort(partitions)
 	return digest, partitions, err
+}
+
+// digestOf leaves out the order of the rows, and the time of the file that they came from.
+func digestOf(ctx context.Context, j job, rows duckdb.Relation) (string, error) {
+	if len(rows.Columns) > 1 {
+		rows.Columns = slices.DeleteFunc(slices.Clone(rows.Columns), func(c schema.Column) bool { return c.Name == schema.FileModifiedAtColumn })
+	}
+	digest, err := j.db.Digest(ctx, rows)
+	return shortHash([]byte(digest)), err
 }
 
 func partitionName(values []*string) string {
@@ -225,6 +237,9 @@ func shapeOf(p *plan.Plan) string {
 	shape.From = slices.Clone(spec.From)
 	for i, t := range p.Tables { // A source that was renamed is the same one.
 		shape.From[i].Name = cmp.Or(t.RenamedFrom, t.Datasource)
+	}
+	if shape.ForEach, shape.CaseSensitiveNames = spec.ForEach, spec.CaseSensitiveNames; toColumn(spec) != "" {
+		shape.Email = &v1alpha1.EmailDestination{ToColumn: toColumn(spec)}
 	}
 	shape.Where, shape.Parameters, shape.TimeZone = spec.Where, spec.Parameters, spec.TimeZone
 	encoded, _ := json.Marshal(shape) // A spec always has a JSON form.

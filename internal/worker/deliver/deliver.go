@@ -8,10 +8,12 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
+	"daybook.dev/daybook/internal/data/archive"
 	"daybook.dev/daybook/internal/data/duckdb"
 	"daybook.dev/daybook/internal/plan"
 	"daybook.dev/daybook/internal/plan/resolve"
@@ -38,6 +40,9 @@ type job struct {
 	db      *duckdb.Engine
 	keeper  *keeper.Keeper
 	sources []source
+	// signer unlocks the key of signWith once. shared is set while the values of forEach are sent.
+	signer func() (*archive.Signer, error)
+	shared *sharedStore
 }
 
 // Run carries out an Output's Plan. env.Scratch is the Run's own folder. After a failure the result tells how far it got.
@@ -98,7 +103,7 @@ func Owed(ctx context.Context, p *plan.Plan, env runenv.Env) (book.Work, error) 
 
 // open returns what it has opened, also after a failure. The journal may then be open, to be told of it.
 func open(ctx context.Context, p *plan.Plan, env runenv.Env, openBook func(context.Context, runenv.Env, *plan.Plan) (*keeper.Keeper, error)) (job, error) {
-	j, err := job{env: env}.of(p)
+	j, err := job{env: env, signer: sync.OnceValues(func() (*archive.Signer, error) { return readSigner(env, p.Output) })}.of(p)
 	if err != nil {
 		return j, err
 	}
@@ -159,6 +164,8 @@ func deliver(ctx context.Context, a *attempt, from tables) (result v1alpha1.RunR
 	case rows.count == 0 && !writesEmpty(j):
 		a.isEmpty = true
 		result, err = withoutRows(j, from)
+	case j.plan.Run.DryRun && j.resolved.ForEach != "":
+		result, err = dryRunEach(ctx, j, rows)
 	case j.plan.Run.DryRun:
 		result, err = dryRun(ctx, to, rows)
 	default:

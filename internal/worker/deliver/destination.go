@@ -2,14 +2,22 @@ package deliver
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
 	"fmt"
+	"io"
+	"io/fs"
+	"os"
 	"slices"
 	"strings"
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
 	"daybook.dev/daybook/internal/connector"
+	"daybook.dev/daybook/internal/plan/connections"
 	"daybook.dev/daybook/internal/protocol/report"
+	"daybook.dev/daybook/internal/worker/runenv"
 )
 
 // destination is where an Output's rows go.
@@ -48,6 +56,8 @@ type sending struct {
 	parts []book.Entry
 	// hasOtherRows says that the destination had this id already, with the rows of the entry's new Digest.
 	hasOtherRows bool
+	// outdated, if set, follows Delivered.
+	outdated *book.Entry
 }
 
 // payload is rows that are ready for one destination.
@@ -65,7 +75,7 @@ func destinationOf(j job, from tables) destination {
 	case to.Database != nil:
 		return databaseDestination{j, to.Database, from}
 	default:
-		return fileDestination{j, to.File, j.plan.Output.File, j.secret()}
+		return fileDestination{job: j, file: to.File, spec: j.plan.Output.File, secret: j.secret()}
 	}
 }
 
@@ -74,11 +84,83 @@ func dryRun(ctx context.Context, to destination, rows chosenRows) (v1alpha1.RunR
 	if err != nil {
 		return result, err
 	}
+	return asDryRun(result, rows), nil
+}
+
+func asDryRun(result v1alpha1.RunResult, rows chosenRows) v1alpha1.RunResult {
 	summary := "would write nothing: " + noPartition
 	if len(result.Written) > 0 {
 		summary = fmt.Sprintf("would write %s to %s, with the columns %s",
 			report.Count(rows.count, "row"), report.Some(result.Written, ", "), strings.Join(rows.Columns.Names(), ", "))
 	}
 	result.Outcome, result.Found = v1alpha1.OutcomeDryRun, slices.Insert(result.Found, 0, summary)
+	return result
+}
+
+// openStore connects to the store of a file or a dataset.
+func openStore(ctx context.Context, j job) (_ connector.Store, err error) {
+	name, spec := j.plan.Destination()
+	if j.shared == nil {
+		return j.env.OpenStore(ctx, name, spec)
+	}
+	if j.shared.Store == nil {
+		j.shared.Store, err = j.env.OpenStore(ctx, name, spec)
+	}
+	j.shared.isUnreachable = err != nil
+	return j.shared, err
+}
+
+// sharedStore is one connection for all the values of forEach. Only drop ends it.
+type sharedStore struct {
+	connector.Store
+	isUnreachable bool
+}
+
+func (*sharedStore) Close() error { return nil }
+
+func (s *sharedStore) drop() {
+	if s.Store != nil {
+		_ = s.Store.Close()
+	}
+	s.Store = nil
+}
+
+// checkFolder refuses a folder that is missing and may not be made.
+func checkFolder(ctx context.Context, j job, store connector.Store, folder string, mayCreate bool) error {
+	name, spec := j.plan.Destination()
+	if mayCreate || folder == "" || connections.KindOf(&spec).NoFolders {
+		return nil
+	}
+	_, err := store.Stat(ctx, folder)
+	if errors.Is(err, fs.ErrNotExist) {
+		return runenv.ConnectionLabel(name, spec).On(connector.NoFolder(folder))
+	}
+	return err
+}
+
+// describeFile puts a local file's size and SHA-256 into an entry.
+func describeFile(e *book.Entry, name, local string) error {
+	file, err := os.Open(local)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	sum := sha256.New()
+	e.Bytes, err = io.Copy(sum, file)
+	e.Name, e.SHA256 = name, hex.EncodeToString(sum.Sum(nil))
+	return err
+}
+
+// upload delivers a local file, and returns the result with that file added.
+func upload(ctx context.Context, j job, store connector.Store, file connector.Delivery, result v1alpha1.RunResult) (v1alpha1.RunResult, error) {
+	info, err := os.Stat(file.LocalFile)
+	if err != nil {
+		return result, err
+	}
+	file.Token = j.plan.Run.UID
+	if err := store.Deliver(ctx, file); err != nil {
+		return result, err
+	}
+	result.Written, result.BytesWritten = append(result.Written, file.Path), result.BytesWritten+info.Size()
 	return result, nil
 }

@@ -35,6 +35,7 @@ type emailPayload struct {
 func (d emailDestination) check(ctx context.Context, rows chosenRows) (v1alpha1.RunResult, error) {
 	p, err := d.compose(ctx, rows)
 	if err == nil {
+		defer os.Remove(p.message.LocalFile)
 		err = p.label.On(smtp.Rehearse(ctx, p.server, p.message))
 	}
 	if err != nil {
@@ -78,6 +79,7 @@ func (d emailDestination) compose(ctx context.Context, rows chosenRows) (emailPa
 }
 
 func (p emailPayload) send(ctx context.Context, out *sending) (v1alpha1.RunResult, error) {
+	defer os.Remove(p.message.LocalFile)
 	if err := describeFile(out.entry, p.message.FileName, p.message.LocalFile); err != nil {
 		return v1alpha1.RunResult{}, err
 	}

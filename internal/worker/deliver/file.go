@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"daybook.dev/daybook/api/v1alpha1"
+	"daybook.dev/daybook/internal/book"
 	"daybook.dev/daybook/internal/connector"
 	"daybook.dev/daybook/internal/data/archive"
 	"daybook.dev/daybook/internal/data/write"
@@ -25,6 +26,8 @@ type fileDestination struct {
 	spec *v1alpha1.FileDestination
 	// secret makes a PGP file the same on a retry.
 	secret []byte
+	// signed is the key of a sealed file that is signed, and so has other bytes each time.
+	signed *archive.Session
 }
 
 // filePayload is the finished file in scratch.
@@ -36,10 +39,12 @@ type filePayload struct {
 }
 
 func (d fileDestination) check(ctx context.Context, _ chosenRows) (result v1alpha1.RunResult, _ error) {
-	if err := checkRecipients(d.job, d.file.Layout); err != nil {
+	if err := checkKeys(d.job, d.file.Layout); err != nil {
 		return result, err
 	}
-	result.Written = []string{d.path()}
+	if result.Written = []string{d.path()}; d.file.Control != nil {
+		result.Found = []string{"would describe it in " + d.file.Control.Path(d.path())}
+	}
 	store, err := openStore(ctx, d.job)
 	if err != nil {
 		return result, err
@@ -63,13 +68,17 @@ func (d fileDestination) encode(ctx context.Context, rows chosenRows) (payload, 
 	}
 	local, notes, err := encodeFile(ctx, d.job, rows.Relation, layout)
 	if err == nil && sealed {
-		local, err = write.Seal(local, wrappingOf(d.job, d.file.Layout), d.secret)
+		wrapping := wrappingOf(d.job, d.file.Layout)
+		if local, d.signed, err = write.Seal(local, wrapping, d.secret); wrapping.Signer == nil {
+			d.signed = nil
+		}
 	}
 	return filePayload{d, local, rows.count, notes}, err
 }
 
 func (p filePayload) send(ctx context.Context, out *sending) (v1alpha1.RunResult, error) {
 	d, result := p.to, v1alpha1.RunResult{Notes: p.notes}
+	defer os.Remove(p.local)
 	if err := describeFile(out.entry, d.path(), p.local); err != nil {
 		return result, err
 	}
@@ -87,6 +96,9 @@ func (p filePayload) send(ctx context.Context, out *sending) (v1alpha1.RunResult
 		return result, err
 	case there == identical:
 		result.Written, result.Notes = []string{d.path()}, append(result.Notes, d.path()+" was already there, with the same bytes")
+		if err := d.describeStored(ctx, store, out.entry); err != nil {
+			return result, err
+		}
 	case there == ambiguous:
 		return result, fault.Permanentf("%s: it holds the beginning of the new file, and under directWrite it may be finished or half an upload: "+
 			"remove it if it is not whole, and set spec.file.markerSuffix, by which a retry can tell", d.nameIsTaken())
@@ -103,32 +115,56 @@ func (p filePayload) send(ctx context.Context, out *sending) (v1alpha1.RunResult
 	if err := out.gate.Pass(); err != nil {
 		return result, err
 	}
-	if result, err = d.writeMarker(ctx, store, result); err == nil {
+	if result, err = d.writeCompanions(ctx, store, *out.entry, result); err == nil {
 		result.Outcome, result.RowsWritten = v1alpha1.OutcomeDelivered, p.rows
 	}
 	return result, err
 }
 
-// replace first removes an older marker, which under directWrite would say that half a file is complete.
+// replace first removes an older control file, which would be wrong about the new one, and an older marker, which would
+// say that half a file, or one with no control file, is complete.
 func (d fileDestination) replace(ctx context.Context, store connector.Store, local string, gate *connector.Gate, result v1alpha1.RunResult) (v1alpha1.RunResult, error) {
-	if d.spec.MarkerSuffix != "" && d.writesDirectly() {
-		// A drop box may deny this, and then keeps no marker either.
-		if err := store.Remove(ctx, d.path()+d.spec.MarkerSuffix); err != nil && !errors.Is(err, fs.ErrPermission) {
+	var older []string
+	if d.spec.MarkerSuffix != "" && (d.writesDirectly() || d.file.Control != nil) {
+		older = append(older, d.path()+d.spec.MarkerSuffix)
+	}
+	if d.file.Control != nil {
+		older = append(older, d.file.Control.Path(d.path()))
+	}
+	for _, name := range older {
+		// A drop box may deny this, and then keeps no such file either.
+		if err := store.Remove(ctx, name); err != nil && !errors.Is(err, fs.ErrPermission) {
 			return result, err
 		}
 	}
 	return upload(ctx, d.job, store, connector.Delivery{Path: d.path(), LocalFile: local, CreateFolder: d.file.CreateFolder, Gate: gate}, result)
 }
 
-func (d fileDestination) writeMarker(ctx context.Context, store connector.Store, result v1alpha1.RunResult) (v1alpha1.RunResult, error) {
-	if d.spec.MarkerSuffix == "" {
-		return result, nil
+// companion is a small file that follows the data.
+type companion struct{ path, content string }
+
+// companionsOf returns the control file and the marker of a data file, in the order of their writing.
+func (d fileDestination) companionsOf(data book.Entry) (files []companion) {
+	if control := d.file.Control; control != nil {
+		files = append(files, companion{control.Path(data.Name), control.Content(data.Name, data.Rows, data.Bytes, data.SHA256)})
 	}
-	empty := filepath.Join(d.env.Scratch, "marker")
-	if err := os.WriteFile(empty, nil, 0o600); err != nil {
-		return result, err
+	if d.spec.MarkerSuffix != "" {
+		files = append(files, companion{path: data.Name + d.spec.MarkerSuffix})
 	}
-	return upload(ctx, d.job, store, connector.Delivery{Path: d.path() + d.spec.MarkerSuffix, LocalFile: empty}, result)
+	return files
+}
+
+func (d fileDestination) writeCompanions(ctx context.Context, store connector.Store, data book.Entry, result v1alpha1.RunResult) (_ v1alpha1.RunResult, err error) {
+	local := filepath.Join(d.env.Scratch, "companion")
+	for _, file := range d.companionsOf(data) {
+		if err := os.WriteFile(local, []byte(file.content), 0o600); err != nil {
+			return result, err
+		}
+		if result, err = upload(ctx, d.job, store, connector.Delivery{Path: file.path, LocalFile: local}, result); err != nil {
+			return result, err
+		}
+	}
+	return result, nil
 }
 
 func (d fileDestination) path() string { return path.Join(d.file.Folder, d.file.Name) }

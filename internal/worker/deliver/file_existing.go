@@ -135,6 +135,7 @@ func (d fileDestination) compare(ctx context.Context, store connector.Store, ent
 	if err != nil {
 		return storedFile{}, err
 	}
+	defer os.Remove(theirs.Name())
 	defer theirs.Close()
 	if err := store.Download(ctx, entry, theirs); err != nil {
 		return storedFile{}, err
@@ -142,6 +143,13 @@ func (d fileDestination) compare(ctx context.Context, store connector.Store, ent
 	length, err := theirs.Seek(0, io.SeekCurrent)
 	if err != nil {
 		return storedFile{}, err
+	}
+	switch {
+	case d.signed == nil:
+	case d.signed.Opens(theirs, length):
+		return storedFile{length, true, size}, nil
+	case d.signed.Begins(theirs, length):
+		return storedFile{size: length, matches: true}, nil
 	}
 	var ourStart, theirStart int64
 	if _, sealed := d.sealed(); sealed {
@@ -152,6 +160,27 @@ func (d fileDestination) compare(ctx context.Context, store connector.Store, ent
 	_, ourErr := io.Copy(here, io.NewSectionReader(ours, ourStart, shared))
 	_, theirErr := io.Copy(there, io.NewSectionReader(theirs, theirStart, shared))
 	return storedFile{length, bytes.Equal(here.Sum(nil), there.Sum(nil)), ourStart + shared}, errors.Join(ourErr, theirErr)
+}
+
+// describeStored puts the stored file's size and SHA-256 into an entry, where they differ from those of an identical one.
+func (d fileDestination) describeStored(ctx context.Context, store connector.Store, e *book.Entry) error {
+	if _, sealed := d.sealed(); !sealed {
+		return nil
+	}
+	theirs, err := os.CreateTemp(d.env.Scratch, "existing-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(theirs.Name())
+	defer theirs.Close()
+	entry, err := store.Stat(ctx, d.path())
+	if err == nil {
+		err = store.Download(ctx, entry, theirs)
+	}
+	if err != nil {
+		return err
+	}
+	return describeFile(e, d.path(), theirs.Name())
 }
 
 // inspectPrefix is for directWrite, under which an attempt that is killed leaves the file's beginning under its name.
@@ -211,13 +240,25 @@ func (d fileDestination) findIn(ctx context.Context, store connector.Store, inte
 		return notArrived, nil
 	case !isThere:
 		return cannotTell, nil
-	case d.spec.MarkerSuffix == "":
-		return arrived, nil
 	}
-	if _, err = store.Stat(ctx, intent.Name+d.spec.MarkerSuffix); errors.Is(err, fs.ErrNotExist) {
-		return harmless, nil
+	return findCompanions(ctx, store, d.companionsOf(intent))
+}
+
+// findCompanions is for a data file that has arrived.
+func findCompanions(ctx context.Context, store connector.Store, files []companion) (finding, error) {
+	for _, file := range files {
+		theirs, ours := sha256.New(), sha256.Sum256([]byte(file.content))
+		entry, err := store.Stat(ctx, file.path)
+		if err == nil && file.content != "" {
+			err = store.Download(ctx, entry, theirs)
+		}
+		if errors.Is(err, fs.ErrNotExist) || err == nil && !bytes.Equal(theirs.Sum(nil), ours[:]) {
+			return harmless, nil
+		} else if err != nil {
+			return cannotTell, err
+		}
 	}
-	return arrived, err
+	return arrived, nil
 }
 
 func hiddenFileOf(intent book.Entry) string {
