@@ -65,6 +65,12 @@ func Encode(ctx context.Context, db *duckdb.Engine, rows duckdb.Relation, o Opti
 	return file, create(file.Path, func(out io.Writer) error { return o.Wrapping.Wrap(out, plain.fill) })
 }
 
+// HasFormulas reports whether a CSV file of the rows would have any cell escaped.
+func HasFormulas(ctx context.Context, db *duckdb.Engine, rows duckdb.Relation, o format.CSVOptions) (bool, error) {
+	found, err := findFormulas(ctx, db, rows, o)
+	return found.Cells > 0, err
+}
+
 // Seal replaces a file with a PGP file that a retry can recognize, and returns its path. See archive.Wrapping.Seal.
 func Seal(path string, wrapping archive.Wrapping, secret []byte) (sealed string, session *archive.Session, _ error) {
 	in, err := os.Open(path)

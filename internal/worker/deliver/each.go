@@ -1,6 +1,7 @@
 package deliver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,8 @@ import (
 	"daybook.dev/daybook/internal/connector/smtp"
 	"daybook.dev/daybook/internal/data/duckdb"
 	"daybook.dev/daybook/internal/data/duckdb/sqltext"
+	"daybook.dev/daybook/internal/data/write"
+	"daybook.dev/daybook/internal/data/write/format"
 	"daybook.dev/daybook/internal/fault"
 	"daybook.dev/daybook/internal/plan/resolve"
 	"daybook.dev/daybook/internal/protocol/report"
@@ -106,7 +109,7 @@ func labelsIn(ctx context.Context, j job, rows duckdb.Relation) (labels []string
 
 // divide returns the rows of each value, in the values' order. It sorts them once, so that all cost one pass.
 func divide(ctx context.Context, j job, rows chosenRows) ([]share, error) {
-	if err := checkKeys(j, layoutOf(j)); err != nil {
+	if err := checkKeys(j, *layoutOf(j)); err != nil {
 		return nil, err
 	}
 	// Split drops the column that it divides by, so that is a copy.
@@ -130,14 +133,30 @@ func divide(ctx context.Context, j job, rows chosenRows) ([]share, error) {
 	if err != nil {
 		return nil, err
 	}
-	return shares, checkApart(shares)
+	return shares, cmp.Or(checkApart(shares), spareEscaping(ctx, j, rows, shares))
 }
 
-func layoutOf(j job) resolve.Layout {
+func layoutOf(j job) *resolve.Layout {
 	if j.resolved.Email != nil {
-		return j.resolved.Email.Attachment
+		return &j.resolved.Email.Attachment
 	}
-	return j.resolved.File.Layout
+	return &j.resolved.File.Layout
+}
+
+// spareEscaping looks for formulas once if there are none, since compiling their pattern costs more than a small file.
+func spareEscaping(ctx context.Context, j job, rows chosenRows, shares []share) error {
+	layout := layoutOf(j)
+	if layout.Format != v1alpha1.OutputCSV {
+		return nil
+	}
+	found, err := write.HasFormulas(ctx, j.db, rows.Relation, layout.CSV)
+	if found || err != nil {
+		return err
+	}
+	for _, s := range shares {
+		layoutOf(s.job).CSV.Escaping = format.EscapeNone
+	}
+	return nil
 }
 
 func shareOf(ctx context.Context, j job, cell *string, rows duckdb.Relation) (s share, err error) {
@@ -235,7 +254,7 @@ func visitShares(ctx context.Context, shares []share, visit func(share) (v1alpha
 		}
 	}
 	if len(suffixed) > 0 {
-		sum.Notes = slices.Insert(sum.Notes, 0, "values that are not plain capitals and digits have a suffix in names (see spec.caseSensitiveNames): "+report.Some(suffixed, ", "))
+		sum.Notes = slices.Insert(sum.Notes, 0, "a suffix keeps some values' names apart (for small letters, see spec.caseSensitiveNames): "+report.Some(suffixed, ", "))
 	}
 	if cause != nil {
 		return sum, fmt.Errorf("%d of %s did not go: %w", len(shares)-done, report.Count(len(shares), "value"), cause)

@@ -79,6 +79,14 @@ var _ = Describe("forEach, to files", func() {
 		Expect(outbox()).To(BeEmpty())
 	})
 
+	It("escapes a formula that only one value has", func() {
+		s := rig.NewShop()
+		s.Load("a.csv", "store,note\nMI,a\nRM,=1+1\n")
+		s.Output.ForEach, s.Output.File.Folder, s.Output.File.Name = "store", "", "{store}.csv"
+		Expect(s.Deliver()).To(ends(v1alpha1.OutcomeDelivered))
+		Expect(rig.FilesBelow(Default, s.Outbox(""))).To(Equal(rig.Files{"MI.csv": "store,note\nMI,a\n", "RM.csv": "store,note\nRM,\"'=1+1\"\n"}))
+	})
+
 	It("writes nothing in a dry run", func() {
 		n.PutBoth(1)
 		Expect(n.Refresh(1)).To(Succeed())
