@@ -3,12 +3,14 @@ package cli_test
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,6 +22,7 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/test/manual"
+	"daybook.dev/daybook/test/support/gnupg"
 	"daybook.dev/daybook/test/support/servers"
 )
 
@@ -88,7 +91,7 @@ var _ = Describe("Whole pipelines", Ordered, func() {
 		}, login(partner.User, partner.Password)) + connection("shop", v1alpha1.ConnectionSpec{
 			HTTP: &v1alpha1.HTTPConnection{BaseURL: shop.URL, Auth: v1alpha1.HTTPAuth{Type: v1alpha1.AuthBearer}},
 		}, "token: open-sesame") + connection("mail", v1alpha1.ConnectionSpec{
-			SMTP: &v1alpha1.SMTPConnection{Host: mail.Host, Port: int32(mail.Port), From: "reports@shop.example"}, CABundle: mail.CABundle,
+			SMTP: &v1alpha1.SMTPConnection{Host: mail.Host, Port: int32(mail.Port), From: "reports@shop.example", AllowedDomains: []string{"shop.example"}}, CABundle: mail.CABundle,
 		}, login(mail.Username, mail.Password)) + connection("lake", v1alpha1.ConnectionSpec{
 			S3: &v1alpha1.S3Connection{Bucket: bucket, Endpoint: lake.Endpoint},
 		}, fmt.Sprintf("accessKeyID: %q, secretAccessKey: %q", lake.AccessKeyID, lake.SecretAccessKey)) +
@@ -127,6 +130,23 @@ var _ = Describe("Whole pipelines", Ordered, func() {
 		runAt("2026-10-01T07:00:00+02:00", recipes, "month-end")
 		Expect(read("partner/outbox/2026/sales_20260930.csv")).To(Equal("product;amount\r\ncaff\xe8;1,20\r\ntea;2,50\r\n"))
 		Expect("partner/outbox/2026/sales_20260930.csv.done").To(BeARegularFile())
+	})
+
+	It("run the recipe of a mail for each store", func() {
+		write("partner/in/stock_20261001.csv", "store,manager,product,units\nMilano,mi@shop.example,tea,3\nRoma,rm@shop.example,caffè,5\n")
+		runAt("2026-10-01T06:00:00Z", recipes, "stock", "store-stock")
+		Expect(mailed("Stock of Roma", "stock_Roma_2026-10-01.xlsx")).To(Equal([][]string{{"product", "units"}, {"caffè", "5"}}))
+	})
+
+	It("run the recipe of a signed file with a control file", func() {
+		home := gnupg.NewHome()
+		key := home.NewKey("ed25519", "cv25519", "", "--faked-system-time", "20250101T000000")
+		public := strings.ReplaceAll(strings.TrimSpace(string(home.Run(nil, "--armor", "--export"))), "\n", "\n        ")
+		ownKeys := regexp.MustCompile(`(?s)-----BEGIN PGP PUBLIC.*?END PGP PUBLIC KEY BLOCK-----`).ReplaceAllLiteralString(recipes, public)
+		runAt("2026-10-02T02:30:00+02:00", ownKeys+secret("own-key", fmt.Sprintf("privateKey: %q", key.Private("--armor"))), "signed-sales")
+		sent := []byte(read("partner/outbox/2026/sales_20261001.csv.pgp"))
+		Expect(string(home.Run(sent, "--status-fd", "1", "--decrypt"))).To(And(ContainSubstring("tea,0.50"), ContainSubstring("VALIDSIG "+key.Fingerprint)))
+		Expect(read("partner/outbox/2026/sales_20261001.ctl")).To(Equal(fmt.Sprintf("sales_20261001.csv.pgp;2;%d;%x\n", len(sent), sha256.Sum256(sent))))
 	})
 
 	It("run the recipe of a weekly workbook", func() {

@@ -79,6 +79,11 @@ spec:
                   Datasources, makes one after all of those that are scheduled most often, and reads the others as they are.
                   A refresh that is repeated for the same time delivers again only as redeliver says.
                 type: boolean
+              caseSensitiveNames:
+                description: |-
+                  Says that the destination tells MI from mi, so that a value of forEach with small letters is a name as it stands.
+                  Without it such a value gets a suffix in names.
+                type: boolean
               catchUp:
                 description: |-
                   What happens to times missed through downtime or a long run. All runs each in order (the newest
@@ -245,6 +250,10 @@ spec:
                       sent as written.
                     maxLength: 65536
                     type: string
+                  bodyTemplate:
+                    description: A template for the message's text, in place of body.
+                    maxLength: 65536
+                    type: string
                   cc:
                     description: Addresses that get a copy.
                     items:
@@ -312,6 +321,24 @@ spec:
                         maxLength: 65536
                         minLength: 1
                         type: string
+                      signWith:
+                        description: Signs the file, inside the encryption.
+                        properties:
+                          secretRef:
+                            description: The Secret that holds privateKey, and passphrase
+                              if the key has one.
+                            properties:
+                              name:
+                                description: The object's name.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                            required:
+                            - name
+                            type: object
+                        required:
+                        - secretRef
+                        type: object
                     required:
                     - publicKey
                     type: object
@@ -341,6 +368,12 @@ spec:
                     maxItems: 100
                     type: array
                     x-kubernetes-list-type: atomic
+                  toColumn:
+                    description: |-
+                      With forEach: a column that holds each value's own recipients, beside those of to. The Connection must have
+                      allowedDomains.
+                    maxLength: 255
+                    type: string
                 required:
                 - attachment
                 - connectionRef
@@ -365,6 +398,26 @@ spec:
                         minLength: 1
                         type: string
                     required:
+                    - name
+                    type: object
+                  control:
+                    description: After the file, and before any marker, writes one
+                      that describes it.
+                    properties:
+                      content:
+                        description: A template for its text. It also takes {file},
+                          {rows}, and the {bytes} and {sha256} of the file as delivered.
+                        maxLength: 4096
+                        minLength: 1
+                        type: string
+                      name:
+                        description: A template for its name, in the data file's folder.
+                          {file} is the data file's name.
+                        maxLength: 4096
+                        minLength: 1
+                        type: string
+                    required:
+                    - content
                     - name
                     type: object
                   csv:
@@ -415,6 +468,24 @@ spec:
                         maxLength: 65536
                         minLength: 1
                         type: string
+                      signWith:
+                        description: Signs the file, inside the encryption.
+                        properties:
+                          secretRef:
+                            description: The Secret that holds privateKey, and passphrase
+                              if the key has one.
+                            properties:
+                              name:
+                                description: The object's name.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                            required:
+                            - name
+                            type: object
+                        required:
+                        - secretRef
+                        type: object
                     required:
                     - publicKey
                     type: object
@@ -459,6 +530,12 @@ spec:
               flow:
                 description: 'The value of {flow}. Default: the Output''s name.'
                 maxLength: 255
+                type: string
+              forEach:
+                description: |-
+                  A column. A file or an email is then delivered for each of its values, up to 1,000, with that value's rows.
+                  The destination's templates have the value under the column's name, as in {store}.
+                maxLength: 63
                 type: string
               from:
                 description: The Datasources whose tables give the rows. More than

@@ -149,7 +149,7 @@ func (r *resolver) resolve(t templated, values *placeholders.Values, as resoluti
 			return nil
 		}
 	}
-	if !r.sampled && len(r.Previews) < findings.MaxPreviews && strings.ContainsAny(t.String(), "{}") {
+	if !r.sampled && len(r.Previews) < findings.MaxPreviews && strings.ContainsAny(t.String(), "{}‹") {
 		r.Previews = append(r.Previews, findings.Preview{Field: placeholders.Shorten(t.path.String(), findings.MaxEchoed), Text: placeholders.Preview(texts)})
 	}
 	return texts

@@ -63,7 +63,7 @@ func Journal(entries []book.Entry) (lines []string) {
 		if e.Revision > 1 {
 			line += fmt.Sprint(", revision ", e.Revision)
 		}
-		if e.Kind == book.Delivered || e.Kind == book.Loaded && !seen[line+e.SHA256] {
+		if e.Kind == book.Delivered && e.ForEach == "" || e.Kind == book.Loaded && !seen[line+e.SHA256] {
 			seen[line+e.SHA256] = true
 			lines = append(lines, line)
 		}
