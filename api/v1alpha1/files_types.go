@@ -12,7 +12,7 @@ const (
 )
 
 // SourceFormat is the format of the files that a Datasource reads.
-// +kubebuilder:validation:Enum=CSV;XLSX;JSON;Parquet
+// +kubebuilder:validation:Enum=CSV;XLSX;JSON;Parquet;FixedWidth
 type SourceFormat string
 
 // The formats that are read.
@@ -22,6 +22,8 @@ const (
 	// SourceJSON is an array of records, or one record on each line.
 	SourceJSON    SourceFormat = "JSON"
 	SourceParquet SourceFormat = "Parquet"
+	// SourceFixedWidth is text whose columns are told by their positions.
+	SourceFixedWidth SourceFormat = "FixedWidth"
 )
 
 // FilesSource picks files on a Connection.
@@ -67,6 +69,15 @@ type FilesSource struct {
 	// +optional
 	Decrypt *Decryption `json:"decrypt,omitempty"`
 
+	// Refuses a file that lacks a good PGP signature by one of these keys.
+	// +optional
+	Verify *Verification `json:"verify,omitempty"`
+
+	// A file beside each data file, with its count, sums or checksum. A data file is not ready without it, and is
+	// refused if they differ. With only a suffix, it is read as sha256sum and md5sum write it.
+	// +optional
+	Control *ControlFile `json:"control,omitempty"`
+
 	// The files' format, inside any .gz, .zst, .zip, .pgp, .gpg or .asc. Default: by each file's extension.
 	// +optional
 	Format SourceFormat `json:"format,omitempty"`
@@ -78,6 +89,10 @@ type FilesSource struct {
 	// Which cells of a workbook to read.
 	// +optional
 	XLSX XLSXReading `json:"xlsx,omitzero"`
+
+	// Reads every file as fixed-width text. The settings of csv apply too, but for delimiter and quotes.
+	// +optional
+	FixedWidth *FixedWidthReading `json:"fixedWidth,omitempty"`
 }
 
 // Decryption names a PGP private key.
@@ -155,6 +170,10 @@ type CSVReading struct {
 	// +kubebuilder:validation:Maximum=10000
 	// +optional
 	SkipFooter int32 `json:"skipFooter,omitempty"`
+
+	// The line that must end each file. The file is refused without it, or if its count or sums differ.
+	// +optional
+	Trailer *Trailer `json:"trailer,omitempty"`
 
 	// Texts that mean "no value", such as n/a, also in workbooks. An empty field without quotes always does.
 	// +kubebuilder:validation:MaxItems=32
