@@ -67,7 +67,7 @@ func (p *partReader) readEnding() error {
 			return err
 		}
 	}
-	return nil
+	return p.checkTrailer(end.Trailer)
 }
 
 func (p *partReader) describeFooter(r *tabular.Row, width int) Footer {

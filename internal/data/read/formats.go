@@ -7,6 +7,7 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/data/read/csv"
+	"daybook.dev/daybook/internal/data/read/fixed"
 	"daybook.dev/daybook/internal/data/read/format"
 	"daybook.dev/daybook/internal/data/read/json"
 	"daybook.dev/daybook/internal/data/read/parquet"
@@ -33,6 +34,7 @@ var formats = []fileFormat{
 	{name: v1alpha1.SourceXLSX, extensions: []string{".xlsx"}, open: xlsx.Open},
 	{name: v1alpha1.SourceJSON, extensions: []string{".json", ".jsonl", ".ndjson"}, isSparse: true, open: json.Open},
 	{name: v1alpha1.SourceParquet, extensions: []string{".parquet"}, hasOnlyData: true, open: parquet.Open},
+	{name: v1alpha1.SourceFixedWidth, open: fixed.Open},
 }
 
 // FormatOf returns the format of the named file: the declared one, or else that of its extension.

@@ -11,6 +11,7 @@ import (
 	"daybook.dev/daybook/internal/data/read/format"
 	"daybook.dev/daybook/internal/data/read/nondata"
 	"daybook.dev/daybook/internal/data/read/spool"
+	"daybook.dev/daybook/internal/data/read/stated"
 	"daybook.dev/daybook/internal/data/schema"
 	"daybook.dev/daybook/internal/data/tabular"
 )
@@ -29,18 +30,21 @@ type partReader struct {
 	current infer.Position
 	// firstShape is the infer.ShapeOf the first row's first cell.
 	firstShape string
+	// tallies are empty unless the spec has a trailer or a control file.
+	tallies []*stated.Tally
 }
 
 func (p *partReader) read(part Part) error {
 	s := p.stage
 	if part.Format == "" && s.spec.Files != nil {
-		part.Format = s.spec.Files.Format
+		part.Format = s.spec.Files.StatedFormat()
 	}
 	f, err := findFormat(part.Name, part.Format)
 	if err != nil {
 		return err
 	}
 	p.part.name, p.part.sparse = part.Name, f.isSparse
+	p.startTallies()
 	if p.reader, err = f.open(format.Input{Name: part.Name, Content: part.Content, Spec: s.spec, Known: s.known, Scratch: s.scratch}); err != nil {
 		return err
 	}
@@ -72,6 +76,9 @@ func (p *partReader) grow() error {
 		}
 		p.columns = append(p.columns, p.stage.spec.Profiler(p.names[i]))
 	}
+	for _, tally := range p.tallies {
+		tally.Locate(p.names)
+	}
 	return nil
 }
 
@@ -98,6 +105,11 @@ func (p *partReader) take(row *tabular.Row) error {
 		}
 		if w.Widen(len(row.Cells)); p.part.Rows == 0 {
 			p.firstShape = infer.ShapeOf(row.Cell(0))
+		}
+	}
+	for _, tally := range p.tallies {
+		if err := tally.Add(p.part.name, row); err != nil {
+			return err
 		}
 	}
 	at := &p.current

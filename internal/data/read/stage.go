@@ -22,6 +22,7 @@ import (
 	"daybook.dev/daybook/internal/data/read/header"
 	"daybook.dev/daybook/internal/data/read/scratch"
 	"daybook.dev/daybook/internal/data/read/spool"
+	"daybook.dev/daybook/internal/data/read/stated"
 	"daybook.dev/daybook/internal/data/schema"
 )
 
@@ -37,6 +38,8 @@ type Stage struct {
 	// sources and spools have an entry for each source, which only that source's Add writes.
 	sources [][]stagedPart
 	spools  []spool.File
+	// tallies has one too, if the spec has a control file.
+	tallies []*stated.Tally
 
 	// mutex guards the fields below it while sources are added.
 	mutex   sync.Mutex
@@ -66,6 +69,9 @@ func NewStage(spec *v1alpha1.DatasourceSpec, zone *time.Location, sources int, d
 		spec: prepared, scratch: &scratch.Space{Dir: dir, Limit: limit}, known: header.Names{}, texts: header.Names{},
 		sources: make([][]stagedPart, sources), spools: make([]spool.File, sources), notes: fileNotes{},
 	}
+	if spec.Files != nil && spec.Files.Control != nil {
+		s.tallies = make([]*stated.Tally, sources)
+	}
 	for _, column := range spec.Columns {
 		name := schema.Fold(column.Name)
 		s.known[name], s.texts[name] = true, schema.Type(column.Type) == schema.Text
@@ -92,6 +98,9 @@ func (s *Stage) isText(column string) bool { return s.texts[schema.Fold(s.spec.R
 // source's number, from 0. Sources may be added concurrently, and the result does not depend on which is first.
 func (s *Stage) Add(order int, parts iter.Seq2[Part, error]) (rows int64, _ error) {
 	w := spool.NewWriter(s.scratch, order)
+	if s.tallies != nil {
+		s.tallies[order] = stated.NewTally(s.spec, &s.spec.Files.Control.Figures, stated.ControlBlock)
+	}
 	var staged []stagedPart
 	var written []spool.Part
 	for part, err := range parts {

@@ -6,12 +6,14 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/data/infer"
 	"daybook.dev/daybook/internal/data/read/format"
 	"daybook.dev/daybook/internal/data/read/header"
+	"daybook.dev/daybook/internal/data/read/stated"
 	"daybook.dev/daybook/internal/data/read/textfile"
 	"daybook.dev/daybook/internal/data/tabular"
 	"daybook.dev/daybook/internal/protocol/report"
@@ -48,7 +50,7 @@ var _ format.TitledReader = (*reader)(nil)
 
 // Open reads a file down to its first row of data.
 func Open(in format.Input) (format.Reader, error) {
-	w, err := textfile.Open(in.Content, in.Spec.CSV.Encoding, int(in.Spec.CSV.SkipFooter))
+	w, err := textfile.Open(in.Content, in.Spec.CSV.Encoding, textfile.FooterLines(in.Spec.CSV))
 	if err != nil {
 		return nil, err
 	}
@@ -165,10 +167,22 @@ func (r *reader) footerRows() (rows []*tabular.Row) {
 	return rows
 }
 
+func (r *reader) cutTrailer() *format.Trailer {
+	if r.settings.Trailer == nil {
+		return nil
+	}
+	line, found := r.window.CutTrailer(r.line, func(line string) bool { return stated.StartsWithWord(line, r.settings.Trailer.StartsWith) })
+	trailer := &format.Trailer{Line: line, IsMissing: !found, Delimiter: strings.Replace(r.settings.Delimiter, `\t`, "\t", 1)}
+	if len(r.names) > 1 {
+		trailer.Delimiter = string(r.splitter.delimiter)
+	}
+	return trailer
+}
+
 func (r *reader) End() format.End {
-	end := format.End{LastLine: format.Ended, Footer: r.footerRows()}
-	if r.names == nil {
-		end.LastLine, end.IsBlank = format.NoLine, !r.saysNoRows
+	end := format.End{LastLine: format.Ended, Trailer: r.cutTrailer()}
+	if end.Footer = r.footerRows(); r.names == nil {
+		end.LastLine, end.IsBlank = format.NoLine, !r.saysNoRows && end.Trailer == nil
 	} else if r.window.IsUnended {
 		end.LastLine = format.Unended
 	}

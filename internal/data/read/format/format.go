@@ -9,6 +9,7 @@ import (
 	"daybook.dev/daybook/internal/data/infer"
 	"daybook.dev/daybook/internal/data/read/header"
 	"daybook.dev/daybook/internal/data/read/scratch"
+	"daybook.dev/daybook/internal/data/read/textfile"
 	"daybook.dev/daybook/internal/data/schema"
 	"daybook.dev/daybook/internal/data/tabular"
 )
@@ -56,6 +57,16 @@ type End struct {
 	LastLine LastLine
 	// Footer holds the rows that skipFooter left out. One that cannot be data has more or fewer cells than the header.
 	Footer []*tabular.Row
+	// Trailer is set if the spec asks for one, and the format can have it. It is not in Footer.
+	Trailer *Trailer
+}
+
+// Trailer is the line that a file's sender ends it with. If it is missing, it is the last line that the file has.
+type Trailer struct {
+	textfile.Line
+	IsMissing bool
+	// Delimiter is that of the rows, if they have one.
+	Delimiter string
 }
 
 // LastLine says whether a text file ends in a line break.
