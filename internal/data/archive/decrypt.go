@@ -19,9 +19,10 @@ import (
 // slackBytes is how much a message may hold beside its content, and how much is read past its end.
 const slackBytes = 32 << 10
 
-// decrypt opens a message. Its integrity is known only at the end of what it returns.
-func (k *Keys) decrypt(in *bufio.Reader, limit int64) (io.ReadCloser, error) {
-	m := &message{file: in, packets: in, armored: isArmored(in)}
+// open opens a message. Its integrity is known only at its end, as is whether its signature is good. With a verifier it
+// need not be encrypted, and k may be nil.
+func (k *Keys) open(in *bufio.Reader, limit int64, verifier *Verifier) (*message, error) {
+	m := &message{file: in, packets: in, armored: isArmored(in), verifier: verifier}
 	if m.armored {
 		block, err := armor.Decode(in)
 		if err != nil || block.Type != openpgp.MessageType {
@@ -31,28 +32,50 @@ func (k *Keys) decrypt(in *bufio.Reader, limit int64) (io.ReadCloser, error) {
 	}
 	// The caller counts the content. This bounds the packets around it, which the caller never sees.
 	limit += limit/8 + slackBytes
-	ring := &askedRing{EntityList: k.ring}
-	details, err := openpgp.ReadMessage(m.packets, ring, nil, &packet.Config{MaxDecompressedMessageSize: &limit})
+	ring, config := &askedRing{}, &packet.Config{MaxDecompressedMessageSize: &limit}
+	if k != nil {
+		ring.EntityList = k.ring
+	}
+	if verifier != nil {
+		ring.signers, config.Time = verifier.Signers, verifier.time
+	}
+	details, err := openpgp.ReadMessage(m.packets, ring, nil, config)
 	_, unsupported := errors.AsType[pgperrors.UnsupportedError](err)
 	switch {
+	case errors.Is(err, pgperrors.ErrKeyIncorrect) && k == nil:
+		return nil, fault.Permanentf(needsKey)
 	case errors.Is(err, pgperrors.ErrKeyIncorrect):
 		return nil, k.wrongKey(ring.asked)
 	case unsupported:
 		return nil, fault.Permanentf("%w: have it encrypted with AES and an integrity check, as gpg does by default", err)
 	case err != nil:
 		return nil, err
-	case !details.IsEncrypted:
+	case !details.IsEncrypted && verifier == nil:
 		// Without encryption there is no integrity check, so a change would go unnoticed.
 		return nil, fault.Permanentf("it is PGP data that is not encrypted: have it encrypted for the key %s", k.ids()[0])
 	}
-	m.content = details.UnverifiedBody
-	return io.NopCloser(m), nil
+	if m.details = details; verifier == nil || !details.IsSigned {
+		m.verifier = nil
+		return m, nil
+	}
+	if details.SignedBy == nil {
+		return nil, verifier.judge(nil, details.SignedByKeyId, pgperrors.ErrUnknownIssuer)
+	}
+	// Of several signatures the library would look for the last, and check it with the key of the one that it knows.
+	details.SignedByKeyId = details.SignedBy.PublicKey.KeyId
+	return m, nil
 }
 
 // askedRing records which keys the library asks for, since it does not name the recipients when it has no key for them.
 type askedRing struct {
 	openpgp.EntityList
-	asked []string
+	signers openpgp.EntityList
+	asked   []string
+}
+
+// KeysByIdUsage is called for a signature, which the keys that decrypt must not vouch for.
+func (r *askedRing) KeysByIdUsage(id uint64, usage byte) []openpgp.Key {
+	return r.signers.KeysByIdUsage(id, usage)
 }
 
 func (r *askedRing) KeysById(id uint64) []openpgp.Key {
@@ -95,14 +118,24 @@ func (k *Keys) wrongKey(recipients []string) error {
 
 // message is decrypted content, after which the file must end: a second message would otherwise be lost unseen.
 type message struct {
-	content       io.Reader
+	details       *openpgp.MessageDetails
 	file, packets *bufio.Reader
 	armored       bool
+	// verifier is set if the message has a signature to check.
+	verifier *Verifier
 }
 
 func (m *message) Read(p []byte) (int, error) {
-	n, err := m.content.Read(p)
-	if err == io.EOF && m.goesOn() { //nolint:errorlint // Only the plain EOF is a clean end.
+	n, err := m.details.UnverifiedBody.Read(p)
+	if err != io.EOF { //nolint:errorlint // Only the plain EOF is a clean end.
+		return n, err
+	}
+	if m.verifier != nil {
+		if err := m.verifier.judge(m.details.Signature, m.details.SignedByKeyId, m.details.SignatureError); err != nil {
+			return 0, err
+		}
+	}
+	if m.goesOn() {
 		err = fault.Permanentf("more follows the end of its PGP message: have each message sent as a file of its own")
 	}
 	return n, err

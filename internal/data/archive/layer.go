@@ -100,7 +100,8 @@ func (u *Unwrapper) decode(outer kind, packed io.Reader) (io.ReadCloser, error) 
 		}
 		return zstdReader{decoder.IOReadCloser()}, nil
 	default:
-		return u.Keys.decrypt(in, u.Limit)
+		m, err := u.Keys.open(in, u.Limit, nil)
+		return io.NopCloser(m), err
 	}
 }
 

@@ -43,20 +43,25 @@ type item struct {
 	depth int
 	// decrypted says that one of the layers was PGP.
 	decrypted bool
+	// signed says that one of them has a signature, which is checked by its end at the latest.
+	signed bool
 }
 
 // peel returns the outermost layer that is left, and what is inside it.
 func (it item) peel() (kind, item) {
 	extension := path.Ext(it.rest)
 	outer := kinds[strings.ToLower(extension)]
-	return outer, item{it.name, strings.TrimSuffix(it.rest, extension), it.depth + 1, it.decrypted || outer == pgp}
+	return outer, item{it.name, strings.TrimSuffix(it.rest, extension), it.depth + 1, it.decrypted || outer == pgp, it.signed}
 }
 
 // peelToRead is peel, but knows .asc too. Plain text also goes by that name, so the spec or the rest of the name must
 // point to PGP.
 func (it item) peelToRead(files *v1alpha1.FilesSource) (kind, item) {
 	outer, inside := it.peel()
-	if strings.EqualFold(path.Ext(it.rest), ".asc") && !it.decrypted && (files.Decrypt != nil || files.Format == "" && path.Ext(inside.rest) != "") {
+	if !strings.EqualFold(path.Ext(it.rest), ".asc") {
+		return outer, inside
+	}
+	if needsOwnSignature(files) && !it.signed || !it.decrypted && (files.Decrypt != nil || files.StatedFormat() == "" && path.Ext(inside.rest) != "") {
 		outer, inside.decrypted = pgp, true
 	}
 	return outer, inside
@@ -75,8 +80,8 @@ func (it item) check(files *v1alpha1.FilesSource) error {
 		_, err := it.format(files)
 		return err
 	case inside.depth > MaxDepth:
-		return fault.Permanentf("%s: it is packed more than the limit of %d times over: have it sent with fewer layers", it.name, MaxDepth)
-	case outer == pgp && files.Decrypt == nil:
+		return tooDeep(it.name)
+	case outer == pgp && files.Decrypt == nil && (!needsOwnSignature(files) || it.signed):
 		return lacksKey(it.name)
 	case outer == zipped:
 		return nil
@@ -89,9 +94,13 @@ func (it item) lacksEncryption(files *v1alpha1.FilesSource) bool {
 	return files.Decrypt != nil && !it.decrypted
 }
 
-func lacksKey(name string) error {
-	return fault.Permanentf("%s: it is encrypted with PGP: set spec.files.decrypt.secretRef to a Secret that holds privateKey", name)
+func tooDeep(name string) error {
+	return fault.Permanentf("%s: it is packed more than the limit of %d times over: have it sent with fewer layers", name, MaxDepth)
 }
+
+const needsKey = "it is encrypted with PGP: set spec.files.decrypt.secretRef to a Secret that holds privateKey"
+
+func lacksKey(name string) error { return fault.Permanentf("%s: %s", name, needsKey) }
 
 func notEncrypted(name string) error {
 	return fault.Permanentf("%s: it is not encrypted, as its name does not end in .pgp, .gpg or .asc, and spec.files.decrypt is set: "+
@@ -99,7 +108,7 @@ func notEncrypted(name string) error {
 }
 
 func (it item) format(files *v1alpha1.FilesSource) (v1alpha1.SourceFormat, error) {
-	found, err := read.FormatOf(it.rest, files.Format)
+	found, err := read.FormatOf(it.rest, files.StatedFormat())
 	if err != nil && it.rest != it.name {
 		err = fmt.Errorf("%s holds %w", it.name, err)
 	}

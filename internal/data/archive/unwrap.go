@@ -28,6 +28,8 @@ type Unwrapper struct {
 	Files *v1alpha1.FilesSource
 	// Keys are needed when Files has Decrypt.
 	Keys *Keys
+	// Verifier is needed when Files has Verify.
+	Verifier *Verifier
 	// Limit caps what all files unpack to, at each depth. It counts bytes, since those that make no row cost time too.
 	Limit int64
 
@@ -39,9 +41,14 @@ var errRefused = errors.New("refused")
 
 // Add stages the parts of a file. It succeeds only once each layer has been read to its end and its checksum matches.
 func (u *Unwrapper) Add(ctx context.Context, order int, name string, content io.Reader) (int64, error) {
+	return u.AddSigned(ctx, order, name, content, nil)
+}
+
+// AddSigned is Add for a file that may have a detached signature.
+func (u *Unwrapper) AddSigned(ctx context.Context, order int, name string, content io.Reader, signature *Detached) (int64, error) {
 	var cause error
 	rows, err := u.Stage.Add(order, func(yield func(read.Part, error) bool) {
-		f := &file{Unwrapper: u, order: order, stopped: ctx.Err, yield: yield}
+		f := &file{Unwrapper: u, order: order, stopped: ctx.Err, yield: yield, detached: signature, signedName: signature.layerOf(name, u.Files)}
 		cause = f.openSource(item{name: name, rest: name}, content)
 		if cause != nil && !f.refused {
 			yield(read.Part{}, cause)
@@ -61,6 +68,9 @@ type file struct {
 	yield   func(read.Part, error) bool
 	refused bool
 	entries int
+	// detached may be nil. signedName is the name of the layer that it is of.
+	detached   *Detached
+	signedName string
 }
 
 // How gzip data and an armored message begin, and no format that is read.
@@ -82,7 +92,7 @@ func (f *file) openSource(it item, content io.Reader) error {
 	switch outer, _ := it.peelToRead(f.Files); {
 	case outer != gzipped && strings.HasPrefix(string(head), gzipStart):
 		it.rest += ".gz"
-	case outer == bare && string(head) == armorStart:
+	case outer == bare && string(head) == armorStart && !needsOwnSignature(f.Files):
 		return lacksKey(it.name)
 	}
 	return f.open(it, &layer{content: in})
@@ -93,11 +103,21 @@ func (f *file) open(it item, content *layer) error {
 		return err
 	}
 	outer, inside := it.peelToRead(f.Files)
-	switch outer {
-	case bare:
+	switch isUnsigned := it.lacksSignature(f.Files); {
+	case f.isSignedHere(it, outer):
+		return f.openVerified(it, content, func() []byte { return f.detached.Content }, "")
+	case isUnsigned && outer == pgp && f.detached == nil:
+		return f.openSigned(it, inside, content)
+	case isUnsigned && outer == bare && inside.depth > MaxDepth:
+		return tooDeep(it.name)
+	case isUnsigned && outer == bare:
+		// A signed file need not have an extension for that.
+		inside.rest = it.rest
+		return f.openSigned(it, inside, content)
+	case outer == bare:
 		found, _ := it.format(f.Files)
 		return f.hand(read.Part{Name: it.name, Format: found}, content)
-	case zipped:
+	case outer == zipped:
 		return f.openZip(inside, content)
 	}
 	unpacked := f.within(content, outer, inside)

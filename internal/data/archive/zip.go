@@ -38,6 +38,9 @@ func (f *file) openZip(it item, content *layer) error {
 	if len(entries) == 0 && it.lacksEncryption(f.Files) {
 		return notEncrypted(it.name)
 	}
+	if len(entries) == 0 && it.lacksSignature(f.Files) {
+		return notSigned(it.name)
+	}
 	if len(entries) == 0 {
 		return f.hand(read.Part{Name: it.name, Format: v1alpha1.SourceCSV}, content)
 	}
@@ -87,7 +90,7 @@ func isHidden(level string) bool {
 
 func (it item) entry(entry *zip.File) item {
 	name := it.name + "/" + entryName(entry)
-	return item{name: name, rest: name, depth: it.depth, decrypted: it.decrypted}
+	return item{name: name, rest: name, depth: it.depth, decrypted: it.decrypted, signed: it.signed}
 }
 
 func (f *file) checkEntry(archive item, entry *zip.File) error {

@@ -1,5 +1,5 @@
-// Package recipients reads the PGP public keys that a file is encrypted for. It stands apart from package archive
-// so that the checker can use it without the data libraries.
+// Package recipients reads the PGP public keys that a file is encrypted for, or signed by. It stands apart from
+// package archive so that the checker can use it without the data libraries.
 package recipients
 
 import (
@@ -30,6 +30,16 @@ type Keys []*openpgp.Entity
 
 // Read reads every key of one or more armored blocks. No error repeats any of its input.
 func Read(armored string) (Keys, error) {
+	keys, err := readPublic(armored)
+	for _, key := range keys {
+		if completeFlags(key); len(encrypting(key)) == 0 {
+			return nil, fmt.Errorf("the key %016X can only sign: ask its owner for one with a subkey for encryption", key.PrimaryKey.KeyId)
+		}
+	}
+	return keys, err
+}
+
+func readPublic(armored string) (Keys, error) {
 	if strings.Contains(armored, "PRIVATE KEY") {
 		return nil, errPrivate
 	}
@@ -45,12 +55,8 @@ func Read(armored string) (Keys, error) {
 		return nil, errNoKey
 	}
 	for _, key := range keys {
-		completeFlags(key)
-		switch {
-		case key.PrivateKey != nil || slices.ContainsFunc(key.Subkeys, func(s openpgp.Subkey) bool { return s.PrivateKey != nil }):
+		if key.PrivateKey != nil || slices.ContainsFunc(key.Subkeys, func(s openpgp.Subkey) bool { return s.PrivateKey != nil }) {
 			return nil, errPrivate
-		case len(encrypting(key)) == 0:
-			return nil, fmt.Errorf("the key %016X can only sign: ask its owner for one with a subkey for encryption", key.PrimaryKey.KeyId)
 		}
 	}
 	return keys, nil
