@@ -8,7 +8,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"daybook.dev/daybook/internal/connector"
 )
@@ -47,6 +46,8 @@ type File struct {
 	Name string
 	// Combination is the index of the first one that matches the file.
 	Combination int
+	// Companions has an entry for each of the Readiness's that is no marker.
+	Companions []connector.Entry
 }
 
 // Result is what Find found.
@@ -57,8 +58,10 @@ type Result struct {
 	Matches [][]string
 	// Missing holds the String of each combination that matches nothing.
 	Missing []string
-	// NotReady gives the reason for each matching file that may still be uploading. Those files are in no other field.
+	// NotReady gives the reason for each matching file that may still be uploading. Waiting has those files, in
+	// the same order. They are in no other field.
 	NotReady []string
+	Waiting  []File
 	// Hint is set when nothing matches. It says what is there instead, for the end of a message:
 	// "in/MI holds SALES_20261015.CSV, notes.txt".
 	Hint string
@@ -69,7 +72,7 @@ type Result struct {
 func Find(ctx context.Context, source connector.Source, fixedFolder string, combinations []Combination, ready Readiness) (Result, error) {
 	w := &walk{
 		source: source, ready: ready, searches: map[[2]string]*search{},
-		pending: map[string]map[step]bool{}, files: map[string]File{}, markers: map[string]time.Time{},
+		pending: map[string]map[step]bool{}, files: map[string]File{}, companions: map[string]connector.Entry{},
 	}
 	searches := make([]*search, len(combinations))
 	for i, c := range combinations {
@@ -87,8 +90,9 @@ func Find(ctx context.Context, source connector.Source, fixedFolder string, comb
 	for _, name := range slices.Sorted(maps.Keys(w.files)) {
 		file := w.files[name]
 		file.Name = strings.TrimPrefix(name, above)
-		if reason := ready.whyNotReady(file.Entry, w.markers); reason != "" {
-			result.NotReady = append(result.NotReady, reason)
+		var reason string
+		if file.Companions, reason = ready.check(file.Entry, w.companions); reason != "" {
+			result.NotReady, result.Waiting = append(result.NotReady, reason), append(result.Waiting, file)
 			delete(w.files, name)
 		} else {
 			result.Files = append(result.Files, file)
@@ -115,35 +119,4 @@ func clean(folder string) string {
 		return ""
 	}
 	return folder
-}
-
-// Readiness distinguishes a complete file from one that may still be uploading. Its zero value finds every file ready.
-type Readiness struct {
-	// MarkerSuffix, added to a file's name, gives the name of a marker file that must exist.
-	MarkerSuffix string
-	// MinAge is how long before Now a file must have last changed.
-	MinAge time.Duration
-	Now    time.Time
-}
-
-func (r Readiness) isMarker(entry connector.Entry) bool {
-	return r.MarkerSuffix != "" && !entry.IsDir && strings.HasSuffix(entry.Path, r.MarkerSuffix)
-}
-
-// whyNotReady returns "" for a file that is ready. markers holds the time of each marker by its path.
-func (r Readiness) whyNotReady(file connector.Entry, markers map[string]time.Time) string {
-	marker := file.Path + r.MarkerSuffix
-	switch marked, found := markers[marker]; {
-	case r.MarkerSuffix != "" && !found:
-		return fmt.Sprintf("%s has no %s", file.Path, path.Base(marker))
-	case r.MarkerSuffix != "" && marked.Unix() < file.ModTime.Unix():
-		// That marker was for an earlier upload.
-		return fmt.Sprintf("%s has changed since its %s was written", file.Path, path.Base(marker))
-	case r.MinAge > 0 && file.ModTime.After(r.Now.Add(time.Minute)):
-		return fmt.Sprintf("%s is dated %s ahead (check the server's clock)", file.Path, file.ModTime.Sub(r.Now).Round(time.Minute))
-	case r.MinAge > 0 && r.Now.Sub(file.ModTime) < r.MinAge:
-		return fmt.Sprintf("%s changed %s ago, less than minAge", file.Path, max(0, r.Now.Sub(file.ModTime)).Round(time.Second))
-	default:
-		return ""
-	}
 }

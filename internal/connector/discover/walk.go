@@ -11,7 +11,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/sync/errgroup"
@@ -48,10 +47,10 @@ type walk struct {
 	searches map[[2]string]*search
 	names    atomic.Int64
 
-	mu      sync.Mutex
-	pending map[string]map[step]bool
-	files   map[string]File
-	markers map[string]time.Time
+	mu         sync.Mutex
+	pending    map[string]map[step]bool
+	files      map[string]File
+	companions map[string]connector.Entry
 }
 
 func (w *walk) add(index int, c Combination) (*search, error) {
@@ -119,15 +118,15 @@ func (w *walk) list(ctx context.Context, folder string, steps []step) error {
 		return err
 	}
 	index, begun := newIndex(steps), false
-	err := w.source.List(ctx, folder, commonPrefix(steps), func(entry connector.Entry) error {
+	err := w.source.List(ctx, folder, w.ready.widen(commonPrefix(steps)), func(entry connector.Entry) error {
 		begun = true
 		if w.names.Add(1) > MaxNames {
 			return fault.Permanentf("listing %s passed the limit of 1,000,000 names in a refresh: narrow the folder or the pattern, or move old files away", shown(folder))
 		}
-		if w.ready.isMarker(entry) {
+		if w.ready.isCompanion(entry) {
 			w.mu.Lock()
 			defer w.mu.Unlock()
-			w.markers[entry.Path] = entry.ModTime
+			w.companions[entry.Path] = entry
 			return nil
 		}
 		for s := range index.matching(path.Base(entry.Path)) {

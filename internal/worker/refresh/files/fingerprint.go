@@ -18,7 +18,7 @@ import (
 
 const fingerprintBytes = 16
 
-// fingerprint stands for a file as it was listed, and for all else that decides which rows it gives.
+// fingerprint stands for a file and its companions as they were listed, and for all else that decides which rows it gives.
 type fingerprint [fingerprintBytes]byte
 
 func fingerprintOf(content []byte) fingerprint {
@@ -62,6 +62,9 @@ func fingerprints(settings readSettings, combinations []resolve.Combination, fil
 	for i, file := range files {
 		text = append(text[:0], ofCombination[file.Combination][:]...)
 		text = fmt.Appendf(text, "%q %q %q %d %d.%d", file.Path, file.Name, file.Version, file.Size, file.ModTime.Unix(), file.ModTime.Nanosecond())
+		for _, c := range file.Companions {
+			text = fmt.Appendf(text, " %q %q %d %d.%d", c.Path, c.Version, c.Size, c.ModTime.Unix(), c.ModTime.Nanosecond())
+		}
 		prints[i] = fingerprintOf(text)
 	}
 	return prints, nil
@@ -95,8 +98,9 @@ func hasSettled(file connector.Entry, listedAt time.Time) bool {
 
 // trustworthy returns the fingerprints that a commit may store: those of the files that had settled when they were listed.
 func trustworthy(files []refresh.Item, prints []fingerprint, listedAt time.Time) (sources iceberg.Sources) {
+	isFresh := func(companion connector.Entry) bool { return !hasSettled(companion, listedAt) }
 	for i, file := range files {
-		if hasSettled(file.Entry, listedAt) {
+		if hasSettled(file.Entry, listedAt) && !slices.ContainsFunc(file.Companions, isFresh) {
 			sources.Each = append(sources.Each, prints[i][:]...)
 		}
 	}

@@ -28,7 +28,7 @@ func (s *source) List(ctx context.Context, t refresh.Task) (listing refresh.List
 	if _, err := readKeys(t); err != nil {
 		return listing, err
 	}
-	ready := discover.Readiness{MarkerSuffix: t.Spec.Files.MarkerSuffix, MinAge: t.Spec.Files.MinAge.Or(0), Now: t.Env.Now()}
+	ready := discover.Readiness{Companions: companionsOf(t.Spec.Files), MinAge: t.Spec.Files.MinAge.Or(0), Now: t.Env.Now()}
 	own, err := s.find(ctx, t, refresh.Span{To: t.Own()}, ready, &listing)
 	if err != nil {
 		return listing, err
@@ -62,6 +62,7 @@ func (s *source) List(ctx context.Context, t refresh.Task) (listing refresh.List
 		}
 	}
 	own.noteHeld(&listing)
+	own.noteWaiting(t, &listing)
 	err = s.addLate(ctx, t, own, ready, &listing)
 	return listing, err
 }
@@ -86,7 +87,7 @@ func (s *source) find(ctx context.Context, t refresh.Task, span refresh.Span, re
 		return f, err
 	}
 	for _, file := range f.Files {
-		f.files = append(f.files, refresh.Item{Entry: file.Entry, Name: file.Name, Combination: f.from + file.Combination})
+		f.files = append(f.files, refresh.Item{Entry: file.Entry, Name: file.Name, Combination: f.from + file.Combination, Companions: file.Companions})
 	}
 	for i, c := range f.combinations {
 		if len(f.Matches[i]) > 0 {

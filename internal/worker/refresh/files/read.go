@@ -15,6 +15,7 @@ import (
 
 	"daybook.dev/daybook/internal/connector"
 	"daybook.dev/daybook/internal/data/archive"
+	"daybook.dev/daybook/internal/data/read"
 	"daybook.dev/daybook/internal/data/schema"
 	"daybook.dev/daybook/internal/fault"
 	"daybook.dev/daybook/internal/protocol/report"
@@ -44,14 +45,21 @@ func (s *source) Read(ctx context.Context, t refresh.Task, request refresh.Reque
 	if err != nil {
 		return batch, err
 	}
-	unwrapper := &archive.Unwrapper{Stage: batch.Stage, Files: t.Spec.Files, Keys: keys, Limit: t.ScratchSize()}
+	verifier, err := newVerifier(t)
+	if err != nil {
+		return batch, refresh.GeneralError{Err: err}
+	}
+	unwrapper := &archive.Unwrapper{Stage: batch.Stage, Files: t.Spec.Files, Keys: keys, Verifier: verifier, Limit: t.ScratchSize()}
 	files := request.Items[request.Span.From:request.Span.To]
 	t.Env.Meter.Begin(report.Progress{FilesDue: int64(len(files)), BytesDue: bytesOf(files)})
 	var mutex sync.Mutex
 	err = parallel.Do(ctx, len(files), parallelFiles, func(ctx context.Context, i int) error {
 		hash := sha256.New()
 		witness := &meteredWriter{w: hash, meter: t.Env.Meter}
-		rows, err := s.stage(ctx, files[i].Entry, request.Span.From+i, unwrapper, witness)
+		rows, err := s.stage(ctx, files[i], request.Span.From+i, batch.Stage, unwrapper, witness)
+		if fault.IsPermanent(err) && s.hasChanged(ctx, files[i]) {
+			err = fault.Transientf("%s: %w", files[i].Path, connector.ErrChanged)
+		}
 		if err != nil {
 			return err
 		}
@@ -76,7 +84,7 @@ func newBatch(t refresh.Task, files []refresh.Item) (refresh.Batch, error) {
 		origins[i] = refresh.Origin{
 			Source: expect.Source{
 				Name: file.Path, Version: fmt.Sprint(file.Size, file.ModTime.UnixNano()), Sender: t.Sender(file.Combination),
-				IsPlain: t.Spec.Files.MarkerSuffix == "" && t.Spec.Files.Decrypt == nil && !archive.IsWrapped(file.Path),
+				IsPlain: !provesWhole(t.Spec.Files) && !archive.IsWrapped(file.Path),
 			},
 			Values: slices.Concat(t.Resolved.Combinations[file.Combination].Values, own), Combination: file.Combination,
 		}
@@ -85,32 +93,41 @@ func newBatch(t refresh.Task, files []refresh.Item) (refresh.Batch, error) {
 }
 
 // stage parses a file while it downloads. The parser meets the end only after the download has proved whole.
-func (s *source) stage(ctx context.Context, file connector.Entry, item int, unwrapper *archive.Unwrapper, witness io.Writer) (int64, error) {
+func (s *source) stage(ctx context.Context, file refresh.Item, item int, stage *read.Stage, unwrapper *archive.Unwrapper, witness io.Writer) (int64, error) {
+	control, signature, err := s.readCompanions(ctx, unwrapper.Files, file)
+	if err != nil {
+		return 0, err
+	}
+	if control != nil && control.Hash != nil {
+		witness = io.MultiWriter(witness, control.Hash)
+	}
 	reader, writer := io.Pipe()
 	downloaded := make(chan struct{})
 	go func() {
 		defer close(downloaded)
-		writer.CloseWithError(s.connection.Download(ctx, file, io.MultiWriter(writer, witness)))
+		writer.CloseWithError(s.connection.Download(ctx, file.Entry, io.MultiWriter(writer, witness)))
 	}()
-	rows, err := unwrapper.Add(ctx, item, file.Path, reader)
+	rows, err := unwrapper.AddSigned(ctx, item, file.Path, reader, signature)
 	if err == nil { // The witness must see all of a file, also what follows the end of its data.
 		_, err = io.Copy(io.Discard, reader)
 	}
 	reader.Close()
 	<-downloaded
-	if fault.IsPermanent(err) && s.hasChanged(ctx, file) {
-		return 0, fault.Transientf("%s: %w", file.Path, connector.ErrChanged)
+	if err == nil && control != nil {
+		err = control.Check(stage.Tally(item))
 	}
 	return rows, err
 }
 
 // hasChanged tells a file that is being written, and may soon be right, from one that is wrong.
-func (s *source) hasChanged(ctx context.Context, listed connector.Entry) bool {
-	now, err := s.connection.Stat(ctx, listed.Path)
-	if err != nil {
-		return errors.Is(err, fs.ErrNotExist)
-	}
-	return now.Size != listed.Size || now.Version != listed.Version || now.ModTime.Unix() != listed.ModTime.Unix()
+func (s *source) hasChanged(ctx context.Context, file refresh.Item) bool {
+	return slices.ContainsFunc(append([]connector.Entry{file.Entry}, file.Companions...), func(listed connector.Entry) bool {
+		now, err := s.connection.Stat(ctx, listed.Path)
+		if err != nil {
+			return errors.Is(err, fs.ErrNotExist)
+		}
+		return now.Size != listed.Size || now.Version != listed.Version || now.ModTime.Unix() != listed.ModTime.Unix()
+	})
 }
 
 // meteredWriter counts bytes as they come, since a listed size may be wrong.
