@@ -126,6 +126,22 @@ var _ = Describe("Whole pipelines", Ordered, func() {
 		Expect(must(file.NewParquetReader(bytes.NewReader(copied))).NumRows()).To(BeEquivalentTo(4))
 	})
 
+	It("run the recipes of a signed file and of a fixed-width one", func() {
+		home := gnupg.NewHome()
+		const then = "--faked-system-time=20260930T000000!"
+		home.NewKey("ed25519", "cv25519", "", then)
+		signed := home.Run([]byte("payee;amount\nAda;1.250,50\nBo;-20,25\nTRL;2;1.230,25\n"), then, "--sign")
+		write("partner/in/statement_20260930.csv.gpg", string(signed))
+		key := strings.ReplaceAll(string(home.Run(nil, "--armor", "--export")), "\n", "\n        ")
+		own := regexp.MustCompile(`(?s)-----BEGIN PGP PUBLIC.*?END PGP PUBLIC KEY BLOCK-----`).ReplaceAllLiteralString(recipes, key)
+		Expect(runAt("2026-10-01T07:00:00Z", own, "signed-statements")).To(ContainSubstring("the table has 2 rows"))
+
+		const ledger = "00123400001250-\n"
+		write("partner/in/ledger_20260930.dat", ledger)
+		write("partner/in/ledger_20260930.dat.sha256", fmt.Sprintf("%x  ledger_20260930.dat\n", sha256.Sum256([]byte(ledger))))
+		Expect(runAt("2026-10-01T07:00:00Z", recipes, "ledger")).To(ContainSubstring("the table has 1 row"))
+	})
+
 	It("run the recipe of a month-end file", func() {
 		runAt("2026-10-01T07:00:00+02:00", recipes, "month-end")
 		Expect(read("partner/outbox/2026/sales_20260930.csv")).To(Equal("product;amount\r\ncaff\xe8;1,20\r\ntea;2,50\r\n"))

@@ -280,6 +280,92 @@ spec:
                             - ' '
                             - ''''
                             type: string
+                          trailer:
+                            description: The line that must end each file. The file
+                              is refused without it, or if its count or sums differ.
+                            properties:
+                              fields:
+                                description: Where each field is, in a line that has
+                                  no separators.
+                                items:
+                                  description: Positions are a part of a line.
+                                  properties:
+                                    from:
+                                      description: The first position, counted from
+                                        1.
+                                      format: int32
+                                      maximum: 65536
+                                      minimum: 1
+                                      type: integer
+                                    to:
+                                      description: The last position, which is included.
+                                      format: int32
+                                      maximum: 65536
+                                      minimum: 1
+                                      type: integer
+                                  required:
+                                  - from
+                                  - to
+                                  type: object
+                                maxItems: 64
+                                type: array
+                                x-kubernetes-list-type: atomic
+                              rowCountExtra:
+                                description: 'How many lines that number includes
+                                  beside the rows: 2 if it counts the header and the
+                                  trailer.'
+                                format: int32
+                                maximum: 10000
+                                minimum: 0
+                                type: integer
+                              rowCountField:
+                                description: The field that holds the number of rows,
+                                  counted from 1.
+                                format: int32
+                                maximum: 4096
+                                minimum: 1
+                                type: integer
+                              startsWith:
+                                description: The text with which the line starts,
+                                  such as TRL.
+                                maxLength: 64
+                                minLength: 1
+                                type: string
+                              sums:
+                                description: The fields that hold the sums of columns.
+                                items:
+                                  description: StatedSum is a field that must equal
+                                    the sum of a column.
+                                  properties:
+                                    column:
+                                      description: The column of the file.
+                                      maxLength: 256
+                                      minLength: 1
+                                      type: string
+                                    decimals:
+                                      description: 'How many of the field''s last
+                                        digits are decimal places, if it has no decimal
+                                        mark: 2 for a sum in cents.'
+                                      format: int32
+                                      maximum: 18
+                                      minimum: 0
+                                      type: integer
+                                    field:
+                                      description: The field, counted from 1.
+                                      format: int32
+                                      maximum: 4096
+                                      minimum: 1
+                                      type: integer
+                                  required:
+                                  - column
+                                  - field
+                                  type: object
+                                maxItems: 32
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - startsWith
+                            type: object
                         type: object
                       errors:
                         description: 'A JMESPath. Anything found there fails the Run.
@@ -416,6 +502,109 @@ spec:
                     required:
                     - name
                     type: object
+                  control:
+                    description: |-
+                      A file beside each data file, with its count, sums or checksum. A data file is not ready without it, and is
+                      refused if they differ. With only a suffix, it is read as sha256sum and md5sum write it.
+                    properties:
+                      checksumField:
+                        description: The field that holds the data file's MD5, SHA-1,
+                          SHA-256 or SHA-512, in hex.
+                        format: int32
+                        maximum: 4096
+                        minimum: 1
+                        type: integer
+                      delimiter:
+                        description: 'The character between fields. Default: the first
+                          of tab, |, semicolon and comma that the line has, or else
+                          spaces.'
+                        maxLength: 4
+                        type: string
+                      fields:
+                        description: Where each field is, in a line that has no separators.
+                        items:
+                          description: Positions are a part of a line.
+                          properties:
+                            from:
+                              description: The first position, counted from 1.
+                              format: int32
+                              maximum: 65536
+                              minimum: 1
+                              type: integer
+                            to:
+                              description: The last position, which is included.
+                              format: int32
+                              maximum: 65536
+                              minimum: 1
+                              type: integer
+                          required:
+                          - from
+                          - to
+                          type: object
+                        maxItems: 64
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      rowCountExtra:
+                        description: 'How many lines that number includes beside the
+                          rows: 2 if it counts the header and the trailer.'
+                        format: int32
+                        maximum: 10000
+                        minimum: 0
+                        type: integer
+                      rowCountField:
+                        description: The field that holds the number of rows, counted
+                          from 1.
+                        format: int32
+                        maximum: 4096
+                        minimum: 1
+                        type: integer
+                      startsWith:
+                        description: 'The text with which the line of the figures
+                          starts. Default: the line that names the data file, or else
+                          the last.'
+                        maxLength: 64
+                        type: string
+                      suffix:
+                        description: What its name adds to the data file's, or has
+                          in place of the extensions, such as .ctl or .sha256.
+                        maxLength: 64
+                        minLength: 1
+                        type: string
+                      sums:
+                        description: The fields that hold the sums of columns.
+                        items:
+                          description: StatedSum is a field that must equal the sum
+                            of a column.
+                          properties:
+                            column:
+                              description: The column of the file.
+                              maxLength: 256
+                              minLength: 1
+                              type: string
+                            decimals:
+                              description: 'How many of the field''s last digits are
+                                decimal places, if it has no decimal mark: 2 for a
+                                sum in cents.'
+                              format: int32
+                              maximum: 18
+                              minimum: 0
+                              type: integer
+                            field:
+                              description: The field, counted from 1.
+                              format: int32
+                              maximum: 4096
+                              minimum: 1
+                              type: integer
+                          required:
+                          - column
+                          - field
+                          type: object
+                        maxItems: 32
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    required:
+                    - suffix
+                    type: object
                   csv:
                     description: How CSV files are written, where that cannot be detected.
                     properties:
@@ -480,6 +669,90 @@ spec:
                         - ' '
                         - ''''
                         type: string
+                      trailer:
+                        description: The line that must end each file. The file is
+                          refused without it, or if its count or sums differ.
+                        properties:
+                          fields:
+                            description: Where each field is, in a line that has no
+                              separators.
+                            items:
+                              description: Positions are a part of a line.
+                              properties:
+                                from:
+                                  description: The first position, counted from 1.
+                                  format: int32
+                                  maximum: 65536
+                                  minimum: 1
+                                  type: integer
+                                to:
+                                  description: The last position, which is included.
+                                  format: int32
+                                  maximum: 65536
+                                  minimum: 1
+                                  type: integer
+                              required:
+                              - from
+                              - to
+                              type: object
+                            maxItems: 64
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          rowCountExtra:
+                            description: 'How many lines that number includes beside
+                              the rows: 2 if it counts the header and the trailer.'
+                            format: int32
+                            maximum: 10000
+                            minimum: 0
+                            type: integer
+                          rowCountField:
+                            description: The field that holds the number of rows,
+                              counted from 1.
+                            format: int32
+                            maximum: 4096
+                            minimum: 1
+                            type: integer
+                          startsWith:
+                            description: The text with which the line starts, such
+                              as TRL.
+                            maxLength: 64
+                            minLength: 1
+                            type: string
+                          sums:
+                            description: The fields that hold the sums of columns.
+                            items:
+                              description: StatedSum is a field that must equal the
+                                sum of a column.
+                              properties:
+                                column:
+                                  description: The column of the file.
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                                decimals:
+                                  description: 'How many of the field''s last digits
+                                    are decimal places, if it has no decimal mark:
+                                    2 for a sum in cents.'
+                                  format: int32
+                                  maximum: 18
+                                  minimum: 0
+                                  type: integer
+                                field:
+                                  description: The field, counted from 1.
+                                  format: int32
+                                  maximum: 4096
+                                  minimum: 1
+                                  type: integer
+                              required:
+                              - column
+                              - field
+                              type: object
+                            maxItems: 32
+                            type: array
+                            x-kubernetes-list-type: atomic
+                        required:
+                        - startsWith
+                        type: object
                     type: object
                   decrypt:
                     description: The key for files whose names end in .pgp, .gpg or
@@ -500,6 +773,65 @@ spec:
                     required:
                     - secretRef
                     type: object
+                  fixedWidth:
+                    description: Reads every file as fixed-width text. The settings
+                      of csv apply too, but for delimiter and quotes.
+                    properties:
+                      columns:
+                        description: The columns, from left to right. Text outside
+                          them fails the Run.
+                        items:
+                          description: FixedWidthColumn is a column of a fixed-width
+                            file.
+                          properties:
+                            decimals:
+                              description: 'Says that the values are digits, perhaps
+                                with a sign, of which this many are decimal places:
+                                with 2, 001250- is -12.50.'
+                              format: int32
+                              maximum: 18
+                              minimum: 0
+                              type: integer
+                            from:
+                              description: The first position, counted from 1.
+                              format: int32
+                              maximum: 65536
+                              minimum: 1
+                              type: integer
+                            name:
+                              description: The column's name. Without one, these positions
+                                are passed over.
+                              maxLength: 256
+                              type: string
+                            to:
+                              description: The last position, which is included.
+                              format: int32
+                              maximum: 65536
+                              minimum: 1
+                              type: integer
+                          required:
+                          - from
+                          - to
+                          type: object
+                        maxItems: 512
+                        minItems: 1
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      shortLines:
+                        description: Accepts lines that end before the last column
+                          does, as when the sender drops the spaces at their end.
+                        type: boolean
+                      unit:
+                        description: |-
+                          What the positions count. Bytes is for UTF-8. Default: Characters, but lines that seem to be padded to a number
+                          of bytes fail the Run.
+                        enum:
+                        - Characters
+                        - Bytes
+                        type: string
+                    required:
+                    - columns
+                    type: object
                   folder:
                     description: 'A template for the folder. Default: the Connection''s
                       top.'
@@ -513,6 +845,7 @@ spec:
                     - XLSX
                     - JSON
                     - Parquet
+                    - FixedWidth
                     type: string
                   ifInvalid:
                     description: |-
@@ -548,6 +881,25 @@ spec:
                     maxLength: 4096
                     minLength: 1
                     type: string
+                  verify:
+                    description: Refuses a file that lacks a good PGP signature by
+                      one of these keys.
+                    properties:
+                      publicKey:
+                        description: The senders' PGP public keys, as gpg --export
+                          --armor prints them. A signature by any one is enough.
+                        maxLength: 65536
+                        minLength: 1
+                        type: string
+                      signatureSuffix:
+                        description: |-
+                          What the name of a detached signature adds to its file's, such as .sig. A file is not ready without it.
+                          Default: the signature is in the file.
+                        maxLength: 64
+                        type: string
+                    required:
+                    - publicKey
+                    type: object
                   waitFor:
                     description: How long after its time a Run waits, with no pod,
                       for every value to have its file. Then missing applies.

@@ -114,6 +114,7 @@ func checkFiles(f *findings.List, spec *v1alpha1.DatasourceSpec, w World) {
 	}
 	checkConnectionRef(f, filesPath, files.ConnectionRef.Name, connections.ReadFiles, w)
 	checkCSV(f, filesPath.Child("csv"), &files.CSV)
+	checkSending(f, spec, w)
 	valid.Duration(f, filesPath.Child("waitFor"), files.WaitFor)
 	valid.Duration(f, filesPath.Child("minAge"), files.MinAge)
 	valid.MarkerSuffix(f, filesPath.Child("markerSuffix"), files.MarkerSuffix, files.Pattern)
@@ -124,6 +125,7 @@ func checkFiles(f *findings.List, spec *v1alpha1.DatasourceSpec, w World) {
 
 func checkCSV(f *findings.List, path *field.Path, csv *v1alpha1.CSVReading) {
 	valid.Delimiter(f, path.Child("delimiter"), csv.Delimiter)
+	checkTrailer(f, path.Child("trailer"), csv.Trailer)
 	if csv.Encoding != "" {
 		// The index maps encodings that it cannot read to one named "replacement".
 		encoding, err := htmlindex.Get(csv.Encoding)

@@ -85,6 +85,8 @@ type Item struct {
 	Fingerprint string `json:",omitempty"`
 	// Combination is an index into Resolved.Combinations.
 	Combination int
+	// Companions are the control file and the signature that are read with a file.
+	Companions []connector.Entry `json:",omitempty"`
 }
 
 // Span is the items from From up to, but without, To.
