@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 
 	"daybook.dev/daybook/api/v1alpha1"
@@ -34,12 +33,9 @@ func companionsOf(files *v1alpha1.FilesSource) (companions []discover.Companion)
 	return companions
 }
 
-// noteWaiting keeps a value owed while one of its files waits for a control file or a signature, and others load.
+// noteWaiting keeps a value owed while one of its files is not ready, and others load.
 // The book knows a gap within a value only as a bad file.
-func (f found) noteWaiting(t refresh.Task, listing *refresh.Listing) {
-	if !slices.ContainsFunc(companionsOf(t.Spec.Files), func(c discover.Companion) bool { return !c.IsMarker }) {
-		return
-	}
+func (f found) noteWaiting(listing *refresh.Listing) {
 	for i, file := range f.Waiting {
 		if len(f.Matches[file.Combination]) > 0 {
 			listing.AddBad(refresh.BadItem{Item: refresh.Item{Entry: file.Entry, Name: file.Name, Combination: f.from + file.Combination}, Cause: f.NotReady[i]})

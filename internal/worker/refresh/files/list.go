@@ -62,7 +62,7 @@ func (s *source) List(ctx context.Context, t refresh.Task) (listing refresh.List
 		}
 	}
 	own.noteHeld(&listing)
-	own.noteWaiting(t, &listing)
+	own.noteWaiting(&listing)
 	err = s.addLate(ctx, t, own, ready, &listing)
 	return listing, err
 }

@@ -162,3 +162,16 @@ var _ = Describe("A control file", func() {
 		Expect(r.Holding(files).Start().Pod(GinkgoT().Context(), 1)).Error().To(MatchError(ContainSubstring("b.csv: its control file b.ctl states a count of 3")))
 	})
 })
+
+var _ = It("A file without its marker keeps its day owed while the day's other files load", func() {
+	r := rig.NewDatasource(byFile).With(`{schedule: "0 6 * * *", variables: ["day = today .. today+1"], files: {pattern: "{day:dd}*.csv", markerSuffix: .done}}`)
+	for _, name := range []string{"16a", "16b", "17a"} {
+		put(r, name+".csv", payments, time.Hour)
+		put(r, strings.Replace(name, "16b", "other", 1)+".csv.done", "", time.Hour)
+	}
+	r.At("2026-10-16T06:00:00Z").Refresh()
+	Expect(r.Days()).To(ContainElement(HavePrefix("10-16 Incomplete 2")))
+	put(r, "16b.csv.done", "", time.Hour)
+	Expect(r.At("2026-10-17T06:00:00Z").Refresh().Table.Rows).To(BeEquivalentTo(6))
+	Expect(r.Days()).To(ContainElement(HavePrefix("10-16 Complete 4")))
+})
