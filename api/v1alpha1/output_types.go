@@ -81,11 +81,6 @@ type OutputSpec struct {
 	// +optional
 	ForEach string `json:"forEach,omitempty"`
 
-	// Says that the destination tells MI from mi, so that a value of forEach with small letters is a name as it stands.
-	// Without it such a value gets a suffix in names.
-	// +optional
-	CaseSensitiveNames bool `json:"caseSensitiveNames,omitempty"`
-
 	// With no rows, Fail fails the Run, Skip succeeds and writes nothing, and Write writes the columns alone.
 	// Default: Fail, but Write for a database where set gives every column of partitionBy.
 	// +optional

@@ -42,14 +42,13 @@ type Value struct {
 }
 
 // ValueOf takes nil for null. The Name depends on the value alone, so that tomorrow's file never takes another's place.
-// Of the spellings that a server may take for one, only that in capitals can therefore do without a suffix.
-func ValueOf(cell *string, isCaseSensitive bool) Value {
+func ValueOf(cell *string) Value {
 	if cell == nil {
 		return Value{Name: "null~", HasSuffix: true}
 	}
 	text := *cell
 	v := Value{Name: text, Text: placeholders.Shorten(strings.Map(visible, text), maxValueText)}
-	if len(text) <= maxPlainName && isPlainName.MatchString(text) && !isDevice.MatchString(text) && (isCaseSensitive || text == strings.ToUpper(text)) {
+	if len(text) <= maxPlainName && isPlainName.MatchString(text) && !isDevice.MatchString(text) {
 		return v
 	}
 	stem := strings.Trim(unfitForStem.ReplaceAllString(text, "_"), "_-")
@@ -97,9 +96,6 @@ func (r *resolver) checkForEach(spec *v1alpha1.OutputSpec) {
 	column := spec.ForEach
 	switch {
 	case column == "":
-		if spec.CaseSensitiveNames {
-			r.Forbidden(specPath.Child("caseSensitiveNames"), "it is for the values of forEach: set that, or remove this")
-		}
 	case spec.File == nil && spec.Email == nil:
 		r.Forbidden(forEachPath, "it is for a file or an email: remove it, or for a dataset use partitionBy")
 	case !isIdentifier.MatchString(column):

@@ -14,20 +14,19 @@ import (
 	"daybook.dev/daybook/test/support/specs"
 )
 
-var _ = DescribeTable("The name of a value", func(value *string, name, ifCaseSensitive string) {
-	Expect(resolve.ValueOf(value, false).Name).To(MatchRegexp("^" + name + "$"))
-	Expect(resolve.ValueOf(value, true).Name).To(MatchRegexp("^" + ifCaseSensitive + "$"))
+var _ = DescribeTable("The name of a value", func(value *string, name string) {
+	Expect(resolve.ValueOf(value).Name).To(MatchRegexp("^" + name + "$"))
 },
-	Entry("in capitals", new("MI"), "MI", "MI"),
-	Entry("of digits", new("007-1_A"), "007-1_A", "007-1_A"),
-	Entry("with small letters", new("abc"), "abc~ba7816bf8f01cfea", "abc"),
-	Entry("that is null", nil, "null~", "null~"),
-	Entry("that is empty", new(""), "_~e3b0c44298fc1c14", "_~e3b0c44298fc1c14"),
-	Entry("that climbs", new("../.."), `_~\w{16}`, `_~\w{16}`),
-	Entry("with a slash and a dot", new("A/B.GZ"), `A_B_GZ~\w{16}`, `A_B_GZ~\w{16}`),
-	Entry("beyond ASCII", new("FORLÌ"), `FORLÌ~\w{16}`, `FORLÌ~\w{16}`),
-	Entry("of a device", new("NUL"), `NUL~\w{16}`, `NUL~\w{16}`),
-	Entry("that is long", new(strings.Repeat("A", 300)), `A{40}~\w{16}`, `A{40}~\w{16}`),
+	Entry("in capitals", new("MI"), "MI"),
+	Entry("of digits", new("007-1_A"), "007-1_A"),
+	Entry("with small letters", new("Milano"), "Milano"),
+	Entry("that is null", nil, "null~"),
+	Entry("that is empty", new(""), "_~e3b0c44298fc1c14"),
+	Entry("that climbs", new("../.."), `_~\w{16}`),
+	Entry("with a slash and a dot", new("A/B.GZ"), `A_B_GZ~\w{16}`),
+	Entry("beyond ASCII", new("FORLÌ"), `FORLÌ~\w{16}`),
+	Entry("of a device", new("NUL"), `NUL~\w{16}`),
+	Entry("that is long", new(strings.Repeat("A", 300)), `A{40}~\w{16}`),
 )
 
 func FuzzValueOf(f *testing.F) {
@@ -36,11 +35,11 @@ func FuzzValueOf(f *testing.F) {
 	f.Add("null~", "\xff\n")
 	f.Add("abc", "ABC~BA7816BF8F01CFEA")
 	f.Fuzz(func(t *testing.T, a, b string) {
-		g, value := NewWithT(t), resolve.ValueOf(&a, false)
+		g, value := NewWithT(t), resolve.ValueOf(&a)
 		g.Expect(value.Name).To(MatchRegexp(`^[\pL\pM\p{Nd}_~-]{1,64}$`))
 		g.Expect(strings.ContainsFunc(value.Text, unicode.IsControl)).To(BeFalse())
-		g.Expect(strings.EqualFold(value.Name, resolve.ValueOf(&b, false).Name)).To(Equal(a == b))
-		g.Expect(strings.EqualFold(value.Name, resolve.ValueOf(nil, false).Name)).To(BeFalse())
+		g.Expect(value.Name == resolve.ValueOf(&b).Name).To(Equal(a == b))
+		g.Expect(strings.EqualFold(value.Name, resolve.ValueOf(nil).Name)).To(BeFalse())
 	})
 }
 
@@ -89,7 +88,6 @@ var _ = Describe("The checker", func() {
 		Entry(nil, `forEach: store, file: {folder: "{store}"}, set: [{name: s, value: "{store}"}]`, "set[0].value", "unknown name"),
 		Entry(nil, `forEach: store, file: {folder: "{store}"}, ifEmpty: Write`, "ifEmpty", "no value to write for"),
 		Entry(nil, `forEach: store, file: null, dataset: {connectionRef: {name: lake}, prefix: p}`, "forEach", "partitionBy"),
-		Entry(nil, `caseSensitiveNames: true`, "caseSensitiveNames", "forEach"),
 		Entry(nil, `file: {control: {name: "{file}", content: a}}`, "file.control.name", "has this name"),
 		Entry(nil, `file: {markerSuffix: .ok, control: {name: "{file}.ok", content: a}}`, "file.control.name", "has this name"),
 		Entry(nil, `file: {control: {name: "a/b", content: a}}`, "file.control.name", "cannot hold /"),

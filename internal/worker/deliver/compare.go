@@ -238,7 +238,7 @@ func shapeOf(p *plan.Plan) string {
 	for i, t := range p.Tables { // A source that was renamed is the same one.
 		shape.From[i].Name = cmp.Or(t.RenamedFrom, t.Datasource)
 	}
-	if shape.ForEach, shape.CaseSensitiveNames = spec.ForEach, spec.CaseSensitiveNames; toColumn(spec) != "" {
+	if shape.ForEach = spec.ForEach; toColumn(spec) != "" {
 		shape.Email = &v1alpha1.EmailDestination{ToColumn: toColumn(spec)}
 	}
 	shape.Where, shape.Parameters, shape.TimeZone = spec.Where, spec.Parameters, spec.TimeZone

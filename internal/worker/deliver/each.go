@@ -1,7 +1,6 @@
 package deliver
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -101,7 +100,7 @@ func labelsIn(ctx context.Context, j job, rows duckdb.Relation) (labels []string
 			forEachField, resolve.MaxForEach)
 	}
 	for _, cell := range cells {
-		labels = append(labels, j.resolved.Label(resolve.ValueOf(cell, j.plan.Output.CaseSensitiveNames)))
+		labels = append(labels, j.resolved.Label(resolve.ValueOf(cell)))
 	}
 	slices.Sort(labels)
 	return labels, err
@@ -133,7 +132,8 @@ func divide(ctx context.Context, j job, rows chosenRows) ([]share, error) {
 	if err != nil {
 		return nil, err
 	}
-	return shares, cmp.Or(checkApart(shares), spareEscaping(ctx, j, rows, shares))
+	keepApart(shares)
+	return shares, spareEscaping(ctx, j, rows, shares)
 }
 
 func layoutOf(j job) *resolve.Layout {
@@ -160,7 +160,7 @@ func spareEscaping(ctx context.Context, j job, rows chosenRows, shares []share) 
 }
 
 func shareOf(ctx context.Context, j job, cell *string, rows duckdb.Relation) (s share, err error) {
-	value := resolve.ValueOf(cell, j.plan.Output.CaseSensitiveNames)
+	value := resolve.ValueOf(cell)
 	s = share{job: j, label: j.resolved.Label(value), hasSuffix: value.HasSuffix}
 	s.resolved, s.obstacle = j.resolved.For(value)
 	if s.rows.Relation, err = withoutKeys(j, rows); err != nil {
@@ -197,28 +197,27 @@ func (s share) address(cells []*string) error {
 	return err
 }
 
-// checkApart refuses to let one value's file, marker or control file take the place of another's.
-func checkApart(shares []share) error {
-	owners := map[string]string{}
-	for _, s := range shares {
-		names := []string{s.label}
-		if to, isFile := destinationOf(s.job, nil).(fileDestination); isFile {
-			names = []string{to.path()}
-			for _, file := range to.companionsOf(book.Entry{Name: to.path()}) {
-				names = append(names, file.path)
-			}
+// keepApart stops the values whose files, markers or control files would take each other's place, on a server that ignores letter case.
+func keepApart(shares []share) {
+	owners := map[string]*share{}
+	for i := range shares {
+		s := &shares[i]
+		to, isFile := destinationOf(s.job, nil).(fileDestination)
+		if !isFile || s.obstacle != nil {
+			continue
+		}
+		names := []string{to.path()}
+		for _, file := range to.companionsOf(book.Entry{Name: to.path()}) {
+			names = append(names, file.path)
 		}
 		for _, name := range names {
-			if !s.plan.Output.CaseSensitiveNames {
-				name = strings.ToLower(name)
+			if other := owners[strings.ToLower(name)]; other != nil {
+				s.obstacle = fmt.Errorf("%s and %s could both write %s: spell the values alike in a query, as with upper(), or change the names' templates", other.label, s.label, name)
+				other.obstacle = s.obstacle
 			}
-			if other, isTaken := owners[name]; isTaken {
-				return fault.Permanentf("%s: %s and %s would both write %s: change the names' templates", forEachField, other, s.label, name)
-			}
-			owners[name] = s.label
+			owners[strings.ToLower(name)] = s
 		}
 	}
-	return nil
 }
 
 // visitShares calls visit for each share, and sums up. A failure stops the rest only if they would meet it too.
@@ -254,7 +253,7 @@ func visitShares(ctx context.Context, shares []share, visit func(share) (v1alpha
 		}
 	}
 	if len(suffixed) > 0 {
-		sum.Notes = slices.Insert(sum.Notes, 0, "a suffix keeps some values' names apart (for small letters, see spec.caseSensitiveNames): "+report.Some(suffixed, ", "))
+		sum.Notes = slices.Insert(sum.Notes, 0, "a suffix keeps some values' names apart: "+report.Some(suffixed, ", "))
 	}
 	if cause != nil {
 		return sum, fmt.Errorf("%d of %s did not go: %w", len(shares)-done, report.Count(len(shares), "value"), cause)

@@ -55,7 +55,7 @@ var _ = Describe("forEach, to files", func() {
 		s.UseSFTP(servers.SFTPOptions{})
 		s.Output.ForEach, s.Output.Select, s.Output.File.Folder, s.Output.File.Name = "store", []string{"i"}, "{store}", "{store}.csv"
 		s.Output.Query = `SELECT unnest(v) AS store, generate_subscripts(v, 1) AS i
-			FROM (SELECT ['MI', 'mi', 'MI ', NULL, 'null', '', '..', '../x', 'a/b', 'a_b', repeat('x', 300), repeat('x', 301), '‹store›'] AS v)`
+			FROM (SELECT ['Milano', 'milano ', 'Milano ', NULL, 'null', '', '..', '../x', 'a/b', 'a_b', repeat('x', 300), repeat('x', 301), '‹store›'] AS v)`
 		Expect(s.Deliver()).To(HaveField("RowsWritten", int64(13)))
 		files, folded := rig.FilesBelow(Default, s.Outbox("")), map[string]bool{}
 		for name := range files {
@@ -67,6 +67,14 @@ var _ = Describe("forEach, to files", func() {
 		alone := specs.Must(s.Deliver()).Written
 		Expect(alone).To(HaveLen(1))
 		Expect(files).To(HaveKeyWithValue(alone[0], "i\n2\n"))
+	})
+
+	It("writes neither of two values that differ only in letter case, and the others", func() {
+		s := rig.NewShop()
+		s.Load("a.csv", "n\n1\n")
+		s.Output.ForEach, s.Output.File.Name, s.Output.Query = "store", "{store}.csv", `SELECT unnest(['MI', 'Roma', 'mi']) AS store`
+		Expect(s.Deliver()).Error().To(MatchError(ContainSubstring("2 of 3 values did not go: store=MI: store=MI and store=mi could both write")))
+		Expect(rig.FilesBelow(Default, s.Outbox(""))).To(Equal(rig.Files{"Roma.csv": "store\nRoma\n"}))
 	})
 
 	It("refuses more values than the limit, and a column that is not there, before anything is written", func() {
