@@ -15,7 +15,7 @@ import (
 	"daybook.dev/daybook/internal/protocol/report"
 )
 
-// pollInterval is how often a Run with waitFor polls for its files. Each poll is a Job of its own.
+// pollInterval is how often a Run with waitFor or dueBy polls for its files. Each poll is a Job of its own.
 const pollInterval = 5 * time.Minute
 
 // waitForFiles schedules the next poll after one that found files missing or lost its report. Repeating the latter is
@@ -25,6 +25,10 @@ func waitForFiles(run *v1alpha1.Run, until, now time.Time) status.Progress {
 	if until.Before(next) {
 		next = until
 	}
+	if due := run.Status.Due; due != nil && run.Status.StartTime.Before(&due.Time) && due.Time.Time.Before(next) {
+		next = due.Time.Time
+	}
+	noteOverdue(run)
 	waitUntil(run, next)
 	run.Status.Outage = nil
 

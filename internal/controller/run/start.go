@@ -21,8 +21,8 @@ import (
 	"daybook.dev/daybook/internal/controller/status"
 	"daybook.dev/daybook/internal/plan"
 	"daybook.dev/daybook/internal/plan/check"
+	"daybook.dev/daybook/internal/plan/due"
 	"daybook.dev/daybook/internal/plan/lookup"
-	"daybook.dev/daybook/internal/plan/timing"
 )
 
 // retryRefusedJob is how soon to retry a Job or claim that the cluster refused, as under a quota or a policy.
@@ -42,6 +42,7 @@ func (r *reconciler) start(ctx context.Context, run *v1alpha1.Run) (status.Progr
 		return r.endOrphan(ctx, run)
 	}
 	if parent != nil && !status.IsActive(parent, run) {
+		setDue(run, parent)
 		return queued(run, parent)
 	}
 	// The API server's clock may be ahead, and a Run must not seem to be in the future.
@@ -55,6 +56,7 @@ func (r *reconciler) start(ctx context.Context, run *v1alpha1.Run) (status.Progr
 	if err != nil {
 		return status.Progress{}, err
 	}
+	setDue(run, parent) // Not before markStarted, which reads the stored status back.
 
 	switch verdict := check.Run(run, world); {
 	case len(verdict.Faults) > 0:
@@ -149,8 +151,11 @@ func (r *reconciler) launch(ctx context.Context, run *v1alpha1.Run, parent v1alp
 		return status.Failed(status.ReasonRefused, err.Error()), nil
 	}
 	pinSnapshots(frozen, run)
-	until := timing.WaitsUntil(run, parent)
+	until := due.Of(run, parent).Until
 	frozen.Run.MayWait = run.Spec.Task == "" && r.Clock.Now().Before(until)
+	if frozen.Run.MayWait && run.Status.Due != nil {
+		frozen.Run.WaitsFrom = status.DueDays(parent, run.At())[0]
+	}
 	site, err := r.siteOf(ctx, run.Namespace)
 	if err != nil {
 		return status.Progress{}, err

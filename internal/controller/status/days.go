@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"math"
 	"regexp"
 	"time"
@@ -32,7 +33,12 @@ func Overlay(known book.Copy, feed v1alpha1.Feed, runs []*v1alpha1.Run, now time
 		isOwn := kind == feed.FeedKind() && name == feed.GetName() && run.Namespace == feed.GetNamespace()
 		if isOwn && IsOutstanding(run) && StandsForItsDays(run) {
 			first, last := DaysAt(feed, run.At())
-			unended = append(unended, book.Unended{At: run.At(), FirstDay: first, LastDay: last, Stuck: Stuck(run, now)})
+			unended = append(unended, book.Unended{At: run.At(), FirstDay: first, LastDay: last, Stuck: blocked(run, now)})
+			if cause := overdue(run, now); cause != "" {
+				for _, day := range DueDays(feed, run.At()) {
+					unended = append(unended, book.Unended{At: run.At(), FirstDay: day, LastDay: day, Stuck: cause})
+				}
+			}
 		}
 	}
 	return known.Overlay(feed.FeedStatus().Book.Notices, unended)
@@ -45,10 +51,15 @@ func StandsForItsDays(run *v1alpha1.Run) bool {
 
 // Stuck says why a Run that has not ended puts its days in trouble, or returns "".
 func Stuck(run *v1alpha1.Run, now time.Time) string {
+	return cmp.Or(blocked(run, now), overdue(run, now))
+}
+
+// blocked is Stuck for a Run that cannot work.
+func blocked(run *v1alpha1.Run, now time.Time) string {
 	switch progress, outage := ProgressOf(run), run.Status.Outage; {
-	case outage != nil && !now.Before(GraceEnd(run)):
+	case outage != nil && !now.Before(blockedGraceEnd(run)):
 		return outage.Cause
-	case progress.Reason == ReasonCannotStart && now.Before(GraceEnd(run)):
+	case progress.Reason == ReasonCannotStart && now.Before(blockedGraceEnd(run)):
 		return ""
 	case progress.Reason == ReasonCannotStart, progress.Reason == ReasonObjectAbsent:
 		return progress.Message
@@ -57,8 +68,17 @@ func Stuck(run *v1alpha1.Run, now time.Time) string {
 	}
 }
 
-// GraceEnd returns when a Run's wait for a server, a node or a volume becomes trouble, or else the zero time.
+// GraceEnd returns when the passing of time alone makes a Run's wait trouble, or else the zero time.
 func GraceEnd(run *v1alpha1.Run) time.Time {
+	end, forFiles := blockedGraceEnd(run), dueGraceEnd(run)
+	if end.IsZero() || !forFiles.IsZero() && forFiles.Before(end) {
+		return forFiles
+	}
+	return end
+}
+
+// blockedGraceEnd is GraceEnd for a wait for a server, a node or a volume.
+func blockedGraceEnd(run *v1alpha1.Run) time.Time {
 	switch progress, status := ProgressOf(run), run.Status; {
 	case status.Outage != nil:
 		return status.Outage.Since.Add(grace)
@@ -72,10 +92,8 @@ func GraceEnd(run *v1alpha1.Run) time.Time {
 // passesByItself matches a pod's usual wait for a new node, or for a claim to be bound or moved.
 var passesByItself = regexp.MustCompile(`nodes are available|no nodes available|FailedAttachVolume|Multi-Attach`)
 
-// DaysAt returns the first and the last day that a feed's Run for a time stands for. If the spec does not resolve,
-// both are the date of that time.
-func DaysAt(feed v1alpha1.Feed, at time.Time) (first, last string) {
-	var wants []book.Want
+// wantsAt returns what a feed's Run for a time stands for.
+func wantsAt(feed v1alpha1.Feed, at time.Time) (wants []book.Want) {
 	switch feed := feed.(type) {
 	case *v1alpha1.Output:
 		want, _ := timing.DeliveryWant(&feed.Spec, at)
@@ -93,6 +111,13 @@ func DaysAt(feed v1alpha1.Feed, at time.Time) (first, last string) {
 			wants = timing.Wants(&feed.Spec, resolved.Refresh(), at)
 		}
 	}
+	return wants
+}
+
+// DaysAt returns the first and the last day that a feed's Run for a time stands for. If the spec does not resolve,
+// both are the date of that time.
+func DaysAt(feed v1alpha1.Feed, at time.Time) (first, last string) {
+	wants := wantsAt(feed, at)
 	if len(wants) == 0 {
 		date := at.In(wallclock.ZoneOrUTC(feed.FeedSpec().TimeZone)).Format(time.DateOnly)
 		return date, date

@@ -1,0 +1,56 @@
+package run
+
+import (
+	"fmt"
+	"strings"
+
+	"daybook.dev/daybook/api/v1alpha1"
+	"daybook.dev/daybook/internal/calendar/wallclock"
+	"daybook.dev/daybook/internal/controller/status"
+	"daybook.dev/daybook/internal/plan/due"
+	"daybook.dev/daybook/internal/protocol/report"
+)
+
+// setDue records when a Run's files are due. Each poll follows the feed's spec as it then is.
+func setDue(run *v1alpha1.Run, parent v1alpha1.Feed) {
+	switch at := due.Of(run, parent).Due; {
+	case at.IsZero():
+		run.Status.Due = nil
+	case run.Status.Due == nil || !run.Status.Due.Time.Time.Equal(at):
+		run.Status.Due = &v1alpha1.FilesDue{Time: *status.Seconds(at)}
+	}
+}
+
+// noteOverdue records what a poll did not find, if it began when the files were due. A lost report proves nothing.
+func noteOverdue(run *v1alpha1.Run) {
+	files, result := run.Status.Due, run.Status.Result
+	if files == nil || result == nil || run.Status.StartTime.Before(&files.Time) {
+		return
+	}
+	lacks := result.Notes // They tell of the files that are not ready.
+	if missing := result.Missing; missing != nil && len(lacks) == 0 {
+		lacks = []string{describeMissing(missing)}
+	}
+	clock := files.Time.In(wallclock.ZoneOrUTC(run.Status.TimeZone)).Format("15:04")
+	files.Overdue = report.Cut("due by "+clock+", and still awaited: "+strings.Join(lacks, "; "), maxCauseBytes)
+}
+
+// describeMissing names the files without their values, since a notification ends a cause at the first =.
+func describeMissing(missing *v1alpha1.MissingValues) string {
+	const shown = 3
+	var paths []string
+	for _, value := range missing.Sample[:min(shown, len(missing.Sample))] {
+		if label, path, found := strings.Cut(value, " ("); found && strings.Contains(label, "=") {
+			value = strings.TrimSuffix(path, ")")
+		}
+		paths = append(paths, value)
+	}
+	switch more := int(missing.Count) - len(paths); {
+	case len(paths) == 0:
+		return report.Count(more, "file")
+	case more > 0:
+		return fmt.Sprintf("%s and %d more", strings.Join(paths, ", "), more)
+	default:
+		return strings.Join(paths, ", ")
+	}
+}
