@@ -1,0 +1,48 @@
+package resolve_test
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"daybook.dev/daybook/internal/plan/check"
+	"daybook.dev/daybook/internal/plan/findings"
+	"daybook.dev/daybook/internal/plan/resolve"
+	"daybook.dev/daybook/test/support/specs"
+)
+
+var _ = Describe("A range that is empty on Monday, 1 June", func() {
+	first := specs.At("2026-06-01T06:00:00+02:00")
+	verdict := func(days, schedule string) findings.Verdict {
+		w := specs.World()
+		w.At = first
+		return check.Feed(specs.Sales(`table: {retention: 2h}, variables: ["branch = a", "day = `+days+`"], schedule: "`+schedule+`"`), nil, w)
+	}
+
+	DescribeTable("has nothing to do", func(days, schedule string) {
+		Expect(verdict(days, schedule)).To(And(specs.AcceptWith(), HaveField("Previews", ConsistOf(HaveField("Text", HavePrefix("nothing to do"))))))
+	},
+		Entry(nil, "start_of_month .. today", "0 6 * * *"),
+		Entry(nil, "start_of_month .. today", ""),
+		Entry(nil, "start_of_month .. yesterday", "0 6 * * MON"),
+		Entry(nil, "start_of_week .. today", "* * * * *"),
+		Entry(nil, "start_of_hour .. now step 5min", "*/5 * * * *"),
+	)
+
+	DescribeTable("is refused", func(days, schedule string) {
+		Expect(verdict(days, schedule)).To(specs.RefuseOnly("spec.variables[1]", "is empty"))
+	},
+		Entry("if it always is", "today .. today", ""),
+		Entry("if it is reversed", "today .. start_of_month", ""),
+		Entry("if it is at each scheduled time", "start_of_month .. today", "0 6 1 * *"),
+		Entry("if it is each hour", "start_of_hour .. now step 5min", "@hourly"),
+		Entry("if it has yet to begin", "2026-07-01 .. today", ""),
+		Entry("if it has ended", "today .. 2026-06-01", ""),
+	)
+
+	It("renders as no text, and still shows its template's faults", func() {
+		request := resolve.RenderRequest{Template: "{day}", At: first, Variables: []string{"day = start_of_month .. today"}}
+		Expect(resolve.Render(request)).To(BeEmpty())
+		request.Template = "{day}{todya}"
+		Expect(resolve.Render(request)).Error().To(MatchError(ContainSubstring("todya")))
+	})
+})
