@@ -27,6 +27,8 @@ var (
 type document struct {
 	start Position
 	text  string
+	// isFound says that its file was not named, but found in a folder.
+	isFound bool
 }
 
 func split(file string, content []byte) []document {
@@ -39,13 +41,13 @@ func split(file string, content []byte) []document {
 	start, number := 1, 0
 	for line := range strings.Lines(string(content)) {
 		if number++; separator.MatchString(line) {
-			documents = append(documents, document{Position{file, start}, text.String()})
+			documents = append(documents, document{start: Position{file, start}, text: text.String()})
 			text.Reset()
 			start, line = number, line[len("---"):]
 		}
 		text.WriteString(line)
 	}
-	return append(documents, document{Position{file, start}, text.String()})
+	return append(documents, document{start: Position{file, start}, text: text.String()})
 }
 
 func splitJSON(file string, content []byte) ([]document, bool) {
@@ -58,7 +60,7 @@ func splitJSON(file string, content []byte) ([]document, bool) {
 		}
 		// YAML may not begin with a tab, and JSON holds tabs only as spacing.
 		text := strings.ReplaceAll(string(content[from:decoder.InputOffset()]), "\t", " ")
-		documents = append(documents, document{Position{file, line}, text})
+		documents = append(documents, document{start: Position{file, line}, text: text})
 		line += strings.Count(text, "\n")
 	}
 }

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"daybook.dev/daybook/internal/protocol/report"
 )
 
 // Set is what some files hold.
@@ -19,11 +19,14 @@ type Set struct {
 	Objects []Object
 	// Faults each begin with file and line.
 	Faults []error
-	// Others counts the objects of other kinds, which were skipped.
+	// Others counts the documents of other programs, which were skipped.
 	Others int
 
 	namespace string
 	seen      map[string]source
+	// named holds the names that specs refer to.
+	named   map[string]bool
+	secrets []secretFaults
 }
 
 // Object is a Connection, Datasource, Output, Run or Secret.
@@ -52,62 +55,39 @@ func (p Position) String() string { return fmt.Sprintf("%s:%d", p.File, p.Line) 
 // Load reads files, the .yaml, .yml and .json files directly in folders, and for "-" stdin. An object that
 // names no namespace gets the given one. The error is about reading; what is wrong inside is in Faults.
 func Load(paths []string, stdin io.Reader, namespace string) (*Set, error) {
-	set := &Set{namespace: namespace, seen: map[string]source{}}
+	set := &Set{namespace: namespace, seen: map[string]source{}, named: map[string]bool{}}
 	files, err := expand(paths)
 	if err != nil {
 		return nil, err
 	}
 	for _, file := range files {
 		var content []byte
-		if file == "-" {
-			file = "stdin"
+		if file.path == "-" {
+			file.path = "stdin"
 			content, err = io.ReadAll(stdin)
 		} else {
-			content, err = os.ReadFile(file)
+			content, err = os.ReadFile(file.path)
 		}
 		if err != nil {
 			return nil, err
 		}
-		for _, d := range split(file, content) {
+		for _, d := range split(file.path, content) {
+			d.isFound = file.isFound
 			set.addDocument(d)
 		}
 	}
+	for _, secret := range set.secrets {
+		if set.named[secret.name] {
+			set.Faults = append(set.Faults, secret.faults...)
+		} else {
+			set.Others++
+		}
+	}
 	if len(set.Objects)+len(set.Faults)+set.Others == 0 {
-		return nil, fmt.Errorf("there is no manifest in %s", strings.Join(paths, ", "))
+		return nil, fmt.Errorf("there is no manifest in %s", report.Some(paths, ", "))
 	}
 	return set, nil
 }
 
 // Err returns all the Faults, one on each line, or nil.
 func (s *Set) Err() error { return errors.Join(s.Faults...) }
-
-// HasExtension reports whether a name ends as a manifest's does.
-func HasExtension(name string) bool {
-	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
-}
-
-// expand returns each file once.
-func expand(paths []string) ([]string, error) {
-	var files []string
-	add := func(file string) {
-		if file = filepath.Clean(file); !slices.Contains(files, file) {
-			files = append(files, file)
-		}
-	}
-	for _, path := range paths {
-		if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
-			add(path)
-			continue
-		}
-		entries, err := os.ReadDir(path)
-		if err != nil {
-			return nil, err
-		}
-		for _, entry := range entries {
-			if !entry.IsDir() && HasExtension(entry.Name()) && !strings.HasPrefix(entry.Name(), ".") {
-				add(filepath.Join(path, entry.Name()))
-			}
-		}
-	}
-	return files, nil
-}

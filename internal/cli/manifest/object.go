@@ -35,7 +35,10 @@ type fieldError struct{ field, text string }
 
 func (s *Set) addDocument(d document) {
 	converted, faults := d.toJSON()
-	if faults != nil {
+	if faults != nil && !d.mayBeOurs() {
+		s.Others++
+		return
+	} else if faults != nil {
 		s.Faults = append(s.Faults, faults...)
 		return
 	}
@@ -51,9 +54,10 @@ func (s *Set) add(from source, content any) {
 	object, _ := content.(tree)
 	apiVersion, _ := object["apiVersion"].(string)
 	kind, _ := object["kind"].(string)
-	group, _, _ := strings.Cut(apiVersion, "/")
 	ours := v1alpha1.GroupVersion
 	switch {
+	case (apiVersion == "" || kind == "") && !from.document.lacksHeader(object, apiVersion, kind):
+		s.Others++
 	case apiVersion == "" || kind == "":
 		s.Faults = append(s.Faults, fmt.Errorf("%s: this is no manifest: it needs apiVersion and kind", from.at("")))
 	case apiVersion == "v1" && kind == "List":
@@ -62,19 +66,30 @@ func (s *Set) add(from source, content any) {
 			s.add(source{from.document, fmt.Sprintf("%sitems[%d].", from.prefix, i)}, item)
 		}
 	case apiVersion == "v1" && kind == kindSecret:
-		secret := &corev1.Secret{}
-		s.admit(Object{kind, secret, from}, object, checkSecret(object))
-		mergeStringData(secret)
+		s.addSecret(from, object)
 	case apiVersion == ours.String() && kinds[kind] != nil:
 		delete(object, "status") // The API server ignores it too.
+		s.noteNames(object["spec"])
 		s.admit(Object{kind, kinds[kind](), from}, object, checkSchema(kind, object))
 	case apiVersion == ours.String():
 		s.Faults = append(s.Faults, fmt.Errorf("%s: kind: there is no %s%s", from.at("kind"), kind, suggest(kind, slices.Sorted(maps.Keys(kinds)))))
-	// A mistyped apiVersion: no other project uses a group without a dot, or one so close to Daybook's.
-	case isNear(group, ours.Group), kinds[kind] != nil && !strings.Contains(group, "."):
+	case isMisspelt(apiVersion, kind):
 		s.Faults = append(s.Faults, fmt.Errorf("%s: apiVersion: write %s", from.at("apiVersion"), ours))
 	default:
 		s.Others++
+	}
+}
+
+func (s *Set) addSecret(from source, object tree) {
+	if object["sops"] != nil { // It is encrypted.
+		s.Others++
+		return
+	}
+	secret, before := &corev1.Secret{}, len(s.Faults)
+	s.admit(Object{kindSecret, secret, from}, object, checkSecret(object))
+	mergeStringData(secret)
+	if from.document.isFound && len(s.Faults) > before {
+		s.secrets, s.Faults = append(s.secrets, secretFaults{secret.Name, slices.Clone(s.Faults[before:])}), s.Faults[:before]
 	}
 }
 

@@ -100,6 +100,30 @@ func (v Verdict) Usable() error {
 	}
 }
 
+// absent ends the warning about an object that does not exist.
+const absent = " does not exist yet"
+
+// IsOfAbsent reports whether a warning is that of NotFound.
+func IsOfAbsent(warning string) bool { return strings.HasSuffix(warning, absent) }
+
+// RefuseAbsent turns each warning of NotFound into a fault, with the words that follow the object's name. That
+// includes the objects for which no Run would wait, and which are therefore not in Absent.
+func (v *Verdict) RefuseAbsent(detail string) {
+	for _, warning := range v.Warnings {
+		if text, isAbsent := strings.CutSuffix(warning, absent); isAbsent {
+			path, object, _ := strings.Cut(text, ": ")
+			v.Faults = append(v.Faults, &field.Error{Type: field.ErrorTypeInvalid, Field: path, BadValue: field.OmitValueType{}, Detail: object + " " + detail})
+		}
+	}
+	v.Warnings = slices.DeleteFunc(v.Warnings, IsOfAbsent)
+}
+
+// Overrule adds a fault from a surer check, in place of the warnings about its field.
+func (v *Verdict) Overrule(found *field.Error) {
+	v.Faults = append(v.Faults, found)
+	v.Warnings = slices.DeleteFunc(v.Warnings, func(warning string) bool { return strings.HasPrefix(warning, found.Field+": ") })
+}
+
 // List collects the findings of one check. Each method records one against a field.
 type List struct {
 	Verdict
@@ -149,7 +173,7 @@ func (f *List) Warn(path *field.Path, format string, args ...any) {
 func (f *List) NotFound(path *field.Path, kind, name string) {
 	if object := fmt.Sprintf("%s %q", kind, name); !slices.Contains(f.Absent, object) {
 		f.Absent = append(f.Absent, object)
-		f.Warn(path, "%s does not exist yet", object)
+		f.Warn(path, "%s%s", object, absent)
 	}
 }
 
