@@ -51,6 +51,12 @@ type FilesSource struct {
 	// +optional
 	WaitFor Duration `json:"waitFor,omitempty"`
 
+	// A time of day in timeZone, such as "09:30". A scheduled Run waits for its files, and one that has not come by
+	// then is trouble while the Run goes on waiting.
+	// +kubebuilder:validation:MaxLength=16
+	// +optional
+	DueBy string `json:"dueBy,omitempty"`
+
 	// Leaves out files that were changed less than this long ago, since they may still be uploading.
 	// +optional
 	MinAge Duration `json:"minAge,omitempty"`

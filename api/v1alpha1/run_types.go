@@ -170,6 +170,10 @@ type RunStatus struct {
 	// +optional
 	NextLookTime *metav1.Time `json:"nextLookTime,omitempty"`
 
+	// When its files are due, under files.dueBy.
+	// +optional
+	Due *FilesDue `json:"due,omitempty"`
+
 	// The transient errors that it is waiting out under retryFor.
 	// +optional
 	Outage *Outage `json:"outage,omitempty"`

@@ -44,8 +44,15 @@ func (n *night) run(ctx context.Context, f v1alpha1.Feed) error {
 		trigger = v1alpha1.TriggerRefresh
 	}
 	keepsUp := isOutput && trigger != v1alpha1.TriggerCLI && !spec.DryRun && !at.After(n.now.Add(time.Minute))
-	var failure error
+	waits, failure := n.pollLastEvening(ctx, trigger, f, spec, at)
 	switch {
+	case waits:
+	case isOutput && n.waitsForSource(output):
+		if keepsUp && output.Spec.Schedule == "" { // With a schedule, its time would fall due.
+			failure = n.sync(ctx, output, at)
+		} else {
+			keepsUp = false
+		}
 	case n.skips(f, n.areNamed), trigger != v1alpha1.TriggerCLI && !spec.DryRun && n.isNotDue(ctx, f, at):
 		if keepsUp {
 			failure = n.sync(ctx, output, at)
@@ -55,7 +62,7 @@ func (n *night) run(ctx context.Context, f v1alpha1.Feed) error {
 		n.sayNotRun(f, reason)
 		failure = cmp.Or(n.here.Skip(ctx, f, at, reason), n.sync(ctx, output, at))
 	default:
-		failure = n.execute(ctx, trigger, f, spec, at)
+		failure = errors.Join(failure, n.execute(ctx, trigger, f, spec, at))
 	}
 	if !keepsUp {
 		return failure
@@ -68,6 +75,30 @@ func (n *night) run(ctx context.Context, f v1alpha1.Feed) error {
 		failure = errors.Join(failure, n.execute(ctx, v1alpha1.TriggerBook, f, deliveryOf(due[i]), due[i].At))
 	}
 	return failure
+}
+
+// pollLastEvening makes the Run of the day before, if that is still to get the files that are due today.
+func (n *night) pollLastEvening(ctx context.Context, trigger string, f v1alpha1.Feed, spec v1alpha1.RunSpec, now time.Time) (waits bool, _ error) {
+	if trigger != v1alpha1.TriggerSchedule || spec.DryRun || now.After(n.now.Add(time.Minute)) {
+		return false, nil
+	}
+	at, found := n.here.LastEvening(ctx, f, now)
+	if !found {
+		return false, nil
+	}
+	err := n.execute(ctx, trigger, f, spec, at)
+	return local.IsWaiting(n.runs[len(n.runs)-1]), err
+}
+
+// waitsForSource also tells the user.
+func (n *night) waitsForSource(output *v1alpha1.Output) bool {
+	for _, name := range output.SourceNames() {
+		if local.IsWaiting(n.refreshes[[2]string{output.Namespace, name}]) {
+			n.sayNotRun(output, "datasource/"+name+" is waiting for its files")
+			return true
+		}
+	}
+	return false
 }
 
 func (n *night) sayNotRun(f v1alpha1.Feed, reason string) {
@@ -123,6 +154,10 @@ func (n *night) execute(ctx context.Context, trigger string, f v1alpha1.Feed, sp
 	run, err := n.here.Run(ctx, trigger, f, spec, at)
 	if n.record(f, run); *n.output == "text" {
 		printReport(n.env.out, subjectOf(f, spec), run)
+	}
+	if local.IsWaiting(run) {
+		fmt.Fprintf(n.env.Err, "warning: %s: its files are due by %s, and nothing waits for them here: call again by then, and after\n",
+			reference.To(f), run.Status.Due.Time.In(zoneOf(f)).Format(minuteLayout))
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", subjectOf(f, spec), err)

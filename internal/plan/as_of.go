@@ -41,6 +41,8 @@ type Source struct {
 	Dated bool `json:"dated,omitempty"`
 	// Accumulates says that a later refresh adds rows, and replaces only what a correction does.
 	Accumulates bool `json:"accumulates,omitempty"`
+	// IdleFor is the time of a Run that follows a refresh whose range was empty.
+	IdleFor time.Time `json:"idleFor,omitzero"`
 }
 
 func sourceOf(ds *v1alpha1.Datasource) *Source {
@@ -113,6 +115,7 @@ func (p *Plan) chooseSnapshots(run *v1alpha1.Run, w check.World) {
 			p.Tables[i].Snapshot = "" // It was found to be owed from the newest data.
 		}
 	}
+	p.noteIdleSources(run, w)
 	if !p.Run.Force {
 		// With a revision, the worker knows from the journal what was delivered later.
 		p.readAsOf(run.Labels[v1alpha1.LabelTrigger], run.Spec.Revision == 0 && mayFollowNewer(run, output))

@@ -52,7 +52,7 @@ var _ = Describe("a Run", func() {
 	})
 
 	It("is checked at its own time; one that the controller made is recorded and then fails", func() {
-		w.Datasources["sales"] = specs.Sales(`variables: ["branch = a", "day = start_of_month .. today"]`)
+		w.Datasources["sales"] = specs.Sales(`variables: ["branch = a", "day = 2026-10-01 .. today"]`)
 		Expect(check.Run(specs.Run(ofSales), w)).To(specs.AcceptWith())
 		first := specs.Run(ofSales + `at: "2026-10-01T06:00:00Z"`)
 		refusal := check.Run(first, w).Err()

@@ -67,6 +67,8 @@ type Run struct {
 	PublicKey string `json:"publicKey,omitempty"`
 	// MayWait says that another poll will follow if a file is missing or not ready.
 	MayWait bool `json:"mayWait,omitempty"`
+	// WaitsFrom, if set, is the first day for whose missing files it waits.
+	WaitsFrom string `json:"waitsFrom,omitempty"`
 	// Looks counts the polls before this one, each of which had a Plan of its own.
 	Looks int32 `json:"looks,omitempty"`
 

@@ -161,7 +161,7 @@ var _ = Describe("A Run", func() {
 
 	It("fails with no Job when the checker refuses it", func() {
 		setTime("2026-10-31T12:00:00+01:00")
-		sales.Spec.Schedule, sales.Spec.Variables = "30 2 * * *", []string{"day = start_of_month .. today"}
+		sales.Spec.Schedule, sales.Spec.Variables = "30 2 * * *", []string{"day = today .. 2026-11-01"}
 		create(partner(), sales)
 		setTime("2026-11-01T02:30:00+01:00", sales)
 		Eventually(runsOf(sales)).Should(ConsistOf(bePhase(v1alpha1.RunFailed, "Refused", "spec.variables[0]", "empty")))

@@ -379,6 +379,21 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              due:
+                description: When its files are due, under files.dueBy.
+                properties:
+                  overdue:
+                    description: What a poll at that time or later did not find. Its
+                      days are in trouble while this is set.
+                    maxLength: 4096
+                    type: string
+                  time:
+                    description: The time that dueBy gives for this Run.
+                    format: date-time
+                    type: string
+                required:
+                - time
+                type: object
               job:
                 description: The Job that does the work. Its pod's log holds the full
                   report.

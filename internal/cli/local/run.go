@@ -91,6 +91,7 @@ func (r *Runner) attempt(ctx context.Context, f v1alpha1.Feed, run *v1alpha1.Run
 		r.end(run, v1alpha1.RunFailed, status.ReasonRefused, err.Error())
 		return err
 	}
+	r.applyDueBy(p, run, f)
 	if p.Datasource != nil && !p.Run.DryRun {
 		p.Book.KeepSince = r.oldestOwed(ctx, f)
 	}

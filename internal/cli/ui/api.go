@@ -164,7 +164,7 @@ func (a *api) dryRun(ctx context.Context, r editor.Request) (editor.Findings, er
 		return editor.Findings{}, err
 	}
 	if reviewed.IsUpToDate {
-		return editor.Findings{State: days.Succeeded, Headline: "the range from last_refresh has caught up: there is nothing to look for"}, nil
+		return editor.Findings{State: days.Succeeded, Headline: "the range is empty, or has caught up with last_refresh: there is nothing to look for"}, nil
 	}
 	if r.At == "" {
 		reviewed.At = time.Time{} // The cluster's clock may be behind this one.

@@ -24,7 +24,9 @@ func checkDatasource(f *findings.List, ds *v1alpha1.Datasource, w World) *resolv
 		lastRefresh = ds.Status.LastRefresh.Time
 	}
 	resolved := resolve.Datasource(f, spec, w.kindOf(spec.SourceConnection()), w.Limits, w.At, lastRefresh)
-	if resolved.UpToDate {
+	if resolved.IsIdle {
+		f.Previews = append(f.Previews, findings.Preview{Field: "spec.variables", Text: "nothing to do: a range is empty at this time"})
+	} else if resolved.UpToDate {
 		f.Previews = append(f.Previews, findings.Preview{Field: "spec.variables", Text: "up to date: nothing is new since last_refresh"})
 	}
 	switch {
@@ -38,6 +40,7 @@ func checkDatasource(f *findings.List, ds *v1alpha1.Datasource, w World) *resolv
 		checkFiles(f, spec, w)
 	}
 	checkShared(f, &spec.FeedSpec, w)
+	checkDueBy(f, ds, w.At)
 	checkMode(f, spec, resolved.Scope.UsesLastRefresh())
 	valid.Columns(f, keysPath, spec.Keys)
 	checkColumns(f, spec.Columns)

@@ -15,7 +15,7 @@ import (
 // Refresh is a Datasource's Plan with its templates resolved.
 type Refresh struct {
 	Zone *time.Location
-	// UpToDate is set, with no Combinations, when a range from last_refresh has caught up.
+	// UpToDate is set, with no Combinations, when a range from last_refresh has caught up, or any other is idle.
 	UpToDate bool
 	// UsesLastRefresh says that a variable, a parameter or a template depends on last_refresh.
 	UsesLastRefresh bool
@@ -79,6 +79,7 @@ func Datasource(f *findings.List, spec *v1alpha1.DatasourceSpec, on connections.
 		run.MaxCalls = limits.OrDefault().MaxAPICalls
 	}
 	d := &Templates{resolver: newResolver(f, declarations(spec), spec.TimeZone, run, inSpec)}
+	d.schedule = spec.Schedule
 	if (spec.Files == nil) == (spec.API == nil) {
 		return d
 	}

@@ -57,7 +57,7 @@ func Render(r RenderRequest) ([]string, error) {
 	template := resolver.parse(field.NewPath("template"), r.Template)
 	values, _ := resolver.bind()
 	texts := resolver.resolve(template, values, rendering.as)
-	if err := f.Result().Err(); err != nil {
+	if err := f.Result().Err(); err != nil || resolver.IsIdle {
 		return nil, err
 	}
 	return texts, nil

@@ -31,6 +31,9 @@ type resolver struct {
 	ScopeOK bool
 	// sampled is set when sample values replace ones that could not be computed. They give no previews.
 	sampled bool
+	// IsIdle is set when a range is empty at this time, though not at all the times of schedule.
+	IsIdle   bool
+	schedule string
 }
 
 // templated is a field's parsed template.
@@ -99,13 +102,14 @@ func (r *resolver) bind() (values *placeholders.Values, upToDate bool) {
 	if !r.ScopeOK {
 		return nil, false
 	}
-	values, faults := r.Scope.Bind(r.run)
+	values, faults, isIdle := r.bindOrIdle(r.run)
+	r.IsIdle = isIdle
 	r.report(faults)
 	if values != nil && !values.UpToDate {
 		return values, false
 	}
 	r.sampled = true
-	return r.Scope.Sample(r.run), values != nil
+	return r.Scope.Sample(r.run), values != nil || isIdle
 }
 
 // CheckInitialRanges refuses a range that would be empty from initialLastRefresh, though a later value is in use.
@@ -115,7 +119,7 @@ func (r *resolver) CheckInitialRanges() {
 	}
 	first := r.run
 	first.LastRefresh = time.Time{}
-	_, faults := r.Scope.Bind(first)
+	_, faults, _ := r.bindOrIdle(first)
 	r.report(slices.DeleteFunc(faults, func(found placeholders.Fault) bool {
 		return !errors.Is(found.Err, placeholders.ErrEmptyRange) || r.Refused(specPath.Child("variables").Index(found.Line))
 	}))

@@ -52,6 +52,9 @@ func deliverOnce(ctx context.Context, j job) (result v1alpha1.RunResult, err err
 			return result, err
 		}
 	}
+	if cause, areAll := j.plan.WhyIdle(); areAll && !run.DryRun {
+		return a.leave(ctx, book.Entry{Kind: book.Skipped, Cause: cause})
+	}
 	from, err := openTables(ctx, j)
 	if errors.Is(err, errNoTable) && a.data.coverage == book.NoData {
 		_, _ = a.leave(ctx, book.Entry{Kind: book.Held, Cause: a.data.lack}) // The Run fails in any case.
@@ -195,11 +198,14 @@ func (a *attempt) leave(ctx context.Context, e book.Entry) (v1alpha1.RunResult, 
 func (a *attempt) tellUnsent(ctx context.Context, from tables, result v1alpha1.RunResult, failure error) (v1alpha1.RunResult, error) {
 	hasNoRows := a.isEmpty || slices.Contains(result.Notes, noPartition)
 	e := book.Entry{Kind: book.Skipped, Cause: strings.Join(result.Notes, "; ")}
+	whyIdle, _ := a.plan.WhyIdle()
 	switch run := a.plan.Run; {
 	case hasNoRows && (a.entry.Incomplete || from.lagBehind()):
 		e = book.Entry{Kind: book.Held, Reads: a.entry.Reads, Cause: "there are no rows yet: " + cmp.Or(a.data.lack, "a source has changed since")}
 	case hasNoRows && len(a.data.bare) > 0 && run.Revision > 0:
 		return a.leave(ctx, book.Entry{Kind: book.Skipped, Reads: a.awaited(), Cause: notComingCause})
+	case hasNoRows && whyIdle != "":
+		return a.leave(ctx, book.Entry{Kind: book.Skipped, Cause: whyIdle})
 	case failure != nil:
 		return result, failure
 	case hasNoRows:

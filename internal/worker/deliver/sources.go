@@ -138,7 +138,7 @@ func arrivalOf(j job) (arrival, error) {
 		all, last, isKnown, err := j.waitsFor(s)
 		if err != nil {
 			return a, err
-		} else if !isKnown {
+		} else if !isKnown || j.plan.IsIdle(s.name) {
 			continue
 		}
 		// A Book's error comes again from its next call.

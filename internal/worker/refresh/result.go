@@ -45,7 +45,7 @@ func scrubNotes(result v1alpha1.RunResult, source Source) v1alpha1.RunResult {
 func succeed(result v1alpha1.RunResult, table iceberg.State, dryRun bool) v1alpha1.RunResult {
 	if dryRun {
 		if result.Outcome == v1alpha1.OutcomeUpToDate {
-			Note(&result, "the range from last_refresh has caught up: there is nothing to look for")
+			Note(&result, "the range is empty, or has caught up with last_refresh: there is nothing to look for")
 		}
 		result.Outcome = v1alpha1.OutcomeDryRun
 	}

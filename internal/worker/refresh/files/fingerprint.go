@@ -44,6 +44,7 @@ func settingsOf(spec v1alpha1.DatasourceSpec, source v1alpha1.ConnectionSpec, us
 	files := *spec.Files
 	files.Folder, files.Pattern, files.Missing, files.WaitFor, files.MinAge, files.MarkerSuffix = "", "", "", "", "", ""
 	files.IfInvalid = ""
+	files.DueBy = ""
 	spec.Files, spec.FeedSpec, spec.Table = &files, v1alpha1.FeedSpec{}, v1alpha1.TableSpec{}
 	spec.Variables, spec.InitialLastRefresh = nil, ""
 	return readSettings{Release: version.Version, Spec: spec, Connection: source, User: user, Zone: resolved.Zone.String(), Params: resolved.Params}

@@ -37,7 +37,8 @@ func (s *source) List(ctx context.Context, t refresh.Task) (listing refresh.List
 		own.Missing = own.owed
 	}
 	listing.Result = describeGaps(own.Result)
-	if t.Plan.Run.MayWait && len(own.Missing)+len(own.NotReady) > 0 {
+	if gaps := own.awaited(t); t.Plan.Run.MayWait && len(gaps.Missing)+len(gaps.NotReady) > 0 {
+		listing.Result = describeGaps(gaps)
 		listing.Result.Outcome = v1alpha1.OutcomeNotReady
 		return listing, nil
 	}
