@@ -50,9 +50,9 @@ var _ = Describe("From files,", func() {
 
 		It("is trouble only from that time until it comes, as in the recipe", func() {
 			recipes := manual.Page("docs/guides/recipes.md").Manifests()
-			manifests += "---\n" + recipes[slices.IndexFunc(recipes, func(text string) bool { return strings.Contains(text, "name: stock\n") })]
-			add("Output", "o", `from: [{name: stock}], schedule: "0 7 * * *", timeZone: Europe/Rome, `+toFile)
-			send("in/stock_20261004")
+			manifests += "---\n" + recipes[slices.IndexFunc(recipes, func(text string) bool { return strings.Contains(text, "name: inventory\n") })]
+			add("Output", "o", `from: [{name: inventory}], schedule: "0 7 * * *", timeZone: Europe/Rome, `+toFile)
+			send("in/inventory_20261004")
 			runAt("10-05T07:00:00+02:00").succeeds()
 
 			Expect(runAt("10-06T08:59:00+02:00")).To(Satisfy(func(o outcome) bool { return o.code == 0 && strings.Contains(o.err, "due by 2026-10-06 09:00") }))
@@ -63,7 +63,7 @@ var _ = Describe("From files,", func() {
 			runAt("10-06T09:00:00+02:00").fails()
 			runAt("10-06T09:15:00+02:00").fails()
 			Expect(told).To(Receive(ContainSubstring("trouble on 2026-10-05")))
-			send("in/stock_20261005")
+			send("in/inventory_20261005")
 			runAt("10-06T09:30:00+02:00").succeeds()
 			Expect(told).To(Receive(ContainSubstring("trouble is over for 2026-10-05")))
 			Expect(told).To(BeEmpty())
