@@ -31,7 +31,7 @@ type RowRules struct {
 	Headers RowPolicy `json:"headers,omitempty"`
 }
 
-// Expectations detect a source that was truncated. A Run with force skips them.
+// Expectations detect a source that is short or wrong. A Run with force accepts one.
 type Expectations struct {
 	// The largest share of its rows that a Snapshot, or a file that is sent again, may lose, from the smallest size
 	// accepted in the last 35 days. Fewer than 100 rows may always go, unless they are all that a Snapshot has.
@@ -52,7 +52,41 @@ type Expectations struct {
 	// Lets skipFooter drop lines that look like the data, and not like the sender's earlier footers.
 	// +optional
 	AnyFooter bool `json:"anyFooter,omitempty"`
+
+	// The fewest rows that each file, or each call to an API, must have, before where.
+	// +kubebuilder:validation:Minimum=0
+	// +optional
+	MinRows int64 `json:"minRows,omitempty"`
+
+	// Columns whose values, taken together, a new row may share with no other row of the table. Nulls are equal.
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:MaxLength=255
+	// +listType=atomic
+	// +optional
+	Unique []string `json:"unique,omitempty"`
+
+	// Conditions that every new row must meet.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	// +optional
+	Rules []Rule `json:"rules,omitempty"`
 }
+
+// Rule is a condition on one row.
+type Rule struct {
+	// What a failure calls it.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=63
+	Name string `json:"name"`
+
+	// An expression in DuckDB's SQL, such as amount >= 0. A row fails unless it is true, so also where it is null.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=4096
+	SQL string `json:"sql"`
+}
+
+// ChecksRows reports whether the values of new rows are checked.
+func (e Expectations) ChecksRows() bool { return len(e.Unique)+len(e.Rules) > 0 }
 
 // MaxShrinkOrDefault returns maxShrink in percent.
 func (e Expectations) MaxShrinkOrDefault() int64 {

@@ -26,6 +26,17 @@ type merged struct {
 	key    key
 	// held counts, for a key of items, each item's rows in the table before. It is nil when none had any.
 	held []int64
+	// rewritten are the files among those added that hold old rows.
+	rewritten []iceberg.DataFile
+}
+
+// staying returns the data files with the old rows that stay.
+func (m merged) staying(old []iceberg.DataFile) []iceberg.DataFile {
+	isRemoved := map[string]bool{}
+	for _, file := range m.change.Remove {
+		isRemoved[file.Path] = true
+	}
+	return append(slices.DeleteFunc(slices.Clone(old), func(file iceberg.DataFile) bool { return isRemoved[file.Path] }), m.rewritten...)
 }
 
 // merge applies spec.repeatedKeys to the new rows, and takes out the old rows that they replace.
@@ -60,7 +71,7 @@ func merge(ctx context.Context, t Task, work *Workspace, listing Listing, batch 
 		if m.result.RowsReplaced = old.rows; err != nil {
 			return m, err
 		}
-		m.change.Add, m.change.Remove, m.held = old.add, old.remove, old.held
+		m.change.Add, m.change.Remove, m.held, m.rewritten = slices.Clone(old.add), old.remove, old.held, old.add
 	}
 	uploaded, err := uploadKept(ctx, t, types, files, kept)
 	for _, file := range uploaded {
@@ -224,7 +235,7 @@ func replaceOldRows(ctx context.Context, t Task, work *Workspace, types Types, k
 func filesToSearch(ctx context.Context, t Task, work *Workspace, types Types, keys upsert.Keys) (files []iceberg.DataFile, paths []string, err error) {
 	files = work.old.Files
 	if !types.retyped {
-		if files, err = mayHold(ctx, work, keys); err != nil || len(files) == 0 {
+		if files, err = mayHold(ctx, work.old.Files, keys); err != nil || len(files) == 0 {
 			return nil, nil, err
 		}
 	}
@@ -233,13 +244,13 @@ func filesToSearch(ctx context.Context, t Task, work *Workspace, types Types, ke
 }
 
 // mayHold returns the old files whose bounds do not rule out every key.
-func mayHold(ctx context.Context, work *Workspace, keys upsert.Keys) (files []iceberg.DataFile, _ error) {
-	may, err := keys.MayHold(ctx, len(work.old.Files), func(i int, c schema.Column) duckdb.Bounds {
-		return runenv.BoundsOf(work.old.Files[i], c)
+func mayHold(ctx context.Context, old []iceberg.DataFile, keys upsert.Keys) (files []iceberg.DataFile, _ error) {
+	may, err := keys.MayHold(ctx, len(old), func(i int, c schema.Column) duckdb.Bounds {
+		return runenv.BoundsOf(old[i], c)
 	})
 	for i, ok := range may {
 		if ok {
-			files = append(files, work.old.Files[i])
+			files = append(files, old[i])
 		}
 	}
 	return files, err

@@ -41,6 +41,13 @@ func preview(ctx context.Context, t Task, batch Batch, result v1alpha1.RunResult
 	if err != nil {
 		return result, err
 	}
+	checked, err := checkAlone(ctx, t, work, batch, types, files, scrub)
+	if result = Sum(result, checked); fault.IsPermanent(err) {
+		err = t.FailUnlessDry(&result, err)
+	}
+	if err != nil {
+		return result, err
+	}
 	cells := make([]string, len(types.Columns))
 	show := func() { result.Found = append(result.Found, report.Cut(strings.Join(cells, " | "), previewLineBytes)) }
 	for i, column := range types.Columns {
@@ -59,6 +66,25 @@ func preview(ctx context.Context, t Task, batch Batch, result v1alpha1.RunResult
 		show()
 		return nil
 	})
+	if err != nil {
+		return result, err
+	}
+	return succeed(result, t.State, true), nil
+}
+
+// previewNoRows ends a dry run that has read no rows. It tries the checks against the table's columns, if there are any yet.
+func previewNoRows(ctx context.Context, t Task, result v1alpha1.RunResult) (v1alpha1.RunResult, error) {
+	if !t.Spec.Expect.ChecksRows() {
+		return succeed(result, t.State, true), nil
+	}
+	work, err := OpenWorkspace(ctx, t)
+	if err != nil {
+		return result, err
+	}
+	defer work.Close()
+	if _, err = examine(ctx, t, work, Batch{}, Types{Columns: t.KnownColumns()}, nil, nil); fault.IsPermanent(err) {
+		err = t.FailUnlessDry(&result, err)
+	}
 	if err != nil {
 		return result, err
 	}

@@ -36,47 +36,69 @@ func load(ctx context.Context, t Task, source Source, listing Listing, result v1
 		return result, err
 	}
 	verdict, err := source.Review(t, listing, batch)
-	switch result = Sum(result, verdict.Result); {
+	if result = Sum(result, verdict.Result); err == nil {
+		t.Memory, err = checkMinRows(t, batch, &result)
+	}
+	switch {
 	case err != nil:
 		return result, err
-	case verdict.Next == Stop && (t.Plan.Run.DryRun || result.Outcome == v1alpha1.OutcomeNotReady):
-		return succeed(result, t.State, t.Plan.Run.DryRun), nil
+	case verdict.Next == Stop && t.Plan.Run.DryRun:
+		return previewNoRows(ctx, t, result)
+	case verdict.Next == Stop && result.Outcome == v1alpha1.OutcomeNotReady:
+		return succeed(result, t.State, false), nil
 	case verdict.Next == Stop:
 		return succeed(Sum(result, describeLooks(t, listing)), t.State, false), t.Keeper.Tell(ctx, entriesOf(t, listing, batch, false)...)
 	case t.Plan.Run.DryRun:
 		return preview(ctx, t, batch, result, source.Scrub)
 	}
-	// With CommitNoRows, these go to the commit as they are.
-	change, memory := changeWithoutRows(t), t.Memory
+	// With CommitNoRows, this goes to the commit as it is.
+	d := draft{listing, batch, changeWithoutRows(t), t.Memory, result}
 	if verdict.Next == Load {
-		work, err := OpenWorkspace(ctx, t)
-		if err != nil {
-			return result, err
-		}
-		defer work.Close()
-		if memory, err = checkSources(ctx, t, work, listing, batch); err != nil {
-			return result, err
-		}
-		types, err := DecideTypes(ctx, t, work, batch)
-		if result = Sum(result, types.Result); err != nil {
-			return result, err
-		}
-		written, err := write(ctx, t, work, batch, types)
-		if err != nil {
-			return result, err
-		}
-		merged, err := merge(ctx, t, work, listing, batch, types, written)
-		if result = Sum(result, merged.result); err != nil {
-			return result, err
-		}
-		if memory, err = checkRows(t, memory, batch, merged); err != nil {
-			return result, err
-		}
-		compacted, err := compact(ctx, t, work, merged.change)
-		if result, change = Sum(result, compacted.result), compacted.change; err != nil {
-			return result, err
+		if d, err = loadRows(ctx, t, d, source.Scrub); err != nil {
+			return d.result, err
 		}
 	}
-	change.Entries = entriesOf(t, listing, batch, verdict.Next == Load)
-	return commit(ctx, t, draft{listing, batch, change, memory, scrubNotes(Sum(result, describeLooks(t, listing)), source)})
+	d.change.Entries = entriesOf(t, listing, batch, verdict.Next == Load)
+	d.result = scrubNotes(Sum(d.result, describeLooks(t, listing)), source)
+	return commit(ctx, t, d)
+}
+
+// loadRows returns the draft with the change that the batch's rows make, once they have passed every check.
+func loadRows(ctx context.Context, t Task, d draft, scrub func(string) string) (draft, error) {
+	work, err := OpenWorkspace(ctx, t)
+	if err != nil {
+		return d, err
+	}
+	defer work.Close()
+	if d.memory, err = checkSources(ctx, t, work, d.listing, d.batch); err != nil {
+		return d, err
+	}
+	types, err := DecideTypes(ctx, t, work, d.batch)
+	if d.result = Sum(d.result, types.Result); err != nil {
+		return d, err
+	}
+	written, err := write(ctx, t, work, d.batch, types)
+	if err == nil && t.Spec.Expect.ChecksRows() {
+		written.local, err = localCopies(ctx, t, work, written)
+	}
+	if err != nil {
+		return d, err
+	}
+	values, err := examine(ctx, t, work, d.batch, types, written.local, scrub)
+	if err != nil {
+		return d, generalIfOfSpec(err)
+	}
+	merged, err := merge(ctx, t, work, d.listing, d.batch, types, written)
+	if d.result = Sum(d.result, merged.result); err != nil {
+		return d, err
+	}
+	if d.memory, err = checkValues(ctx, t, work, d.memory, d.batch, values, merged.staying(work.old.Files), &d.result); err != nil {
+		return d, err
+	}
+	if d.memory, err = checkRows(t, d.memory, d.batch, merged); err != nil {
+		return d, err
+	}
+	compacted, err := compact(ctx, t, work, merged.change)
+	d.result, d.change = Sum(d.result, compacted.result), compacted.change
+	return d, err
 }

@@ -12,7 +12,10 @@ import (
 
 // Workspace is where the steps work on rows: DuckDB, and local copies of the table's data files.
 type Workspace struct {
-	// engine is nil for a Snapshot that neither filters, compares nor shows its rows.
+	// Passed says which of the rows that were last written spec.where has kept. It is set only for checks, to find their lines.
+	Passed []duckdb.Passed
+
+	// engine is nil for a Snapshot that neither filters, compares, checks nor shows its rows.
 	engine *duckdb.Engine
 	// old is the table's rows that may stay. A Snapshot has none.
 	old iceberg.Snapshot
@@ -29,7 +32,7 @@ func OpenWorkspace(ctx context.Context, t Task) (w *Workspace, err error) {
 			return nil, err
 		}
 	}
-	if !t.IsSnapshot() || len(t.Spec.Keys)+len(t.Spec.Where) > 0 || t.Plan.Run.DryRun {
+	if !t.IsSnapshot() || len(t.Spec.Keys)+len(t.Spec.Where) > 0 || t.Spec.Expect.ChecksRows() || t.Plan.Run.DryRun {
 		w.engine, err = duckdb.Open(ctx, duckdb.Options{
 			Dir: t.Env.Scratch, MemoryLimit: t.Env.MemoryLimit, SpillLimit: t.ScratchSize() / 2, Zone: t.Resolved.Zone,
 		})

@@ -36,7 +36,7 @@ type newFiles struct {
 func write(ctx context.Context, t Task, work *Workspace, batch Batch, types Types) (files newFiles, err error) {
 	switch {
 	case batch.Uploaded != nil:
-		files.uploaded, err = batch.Uploaded(ctx, types)
+		files.uploaded, work.Passed, err = batch.Uploaded(ctx, types)
 	case len(t.Spec.Keys) > 0 && check.RepeatedKeys(t.Spec) == v1alpha1.RepeatedKeysKeepLast:
 		// The merge may yet take rows out of them, so the upload waits for it.
 		files.local, err = WriteLocal(ctx, t, work, batch, types)
@@ -55,7 +55,7 @@ func WriteLocal(ctx context.Context, t Task, work *Workspace, batch Batch, types
 	return files, err
 }
 
-// writeAndUpload sends each data file to the store while the next is made. It keeps a local copy only for a merge by key.
+// writeAndUpload sends each data file to the store while the next is made. It keeps a local copy only for keys and checks.
 func writeAndUpload(ctx context.Context, t Task, work *Workspace, batch Batch, types Types) (files newFiles, err error) {
 	made := make(chan parquetfile.File, waitingFiles)
 	both, ctx := errgroup.WithContext(ctx)
@@ -77,7 +77,7 @@ func writeAndUpload(ctx context.Context, t Task, work *Workspace, batch Batch, t
 				return err
 			}
 			files.uploaded = append(files.uploaded, uploaded)
-			if len(t.Spec.Keys) > 0 {
+			if len(t.Spec.Keys) > 0 || t.Spec.Expect.ChecksRows() {
 				files.local = append(files.local, file)
 			} else if err := os.Remove(file.Path); err != nil {
 				return err
@@ -109,12 +109,20 @@ func writeEach(ctx context.Context, t Task, work *Workspace, batch Batch, types 
 	if err != nil {
 		return err
 	}
+	work.Passed = nil
 	// One more column tells the sieve which combination's filters apply to a row.
 	output.Columns = append(slices.Clone(output.Columns), sieve.Set)
 	output.Added = func(item int) []string {
 		return append(slices.Clone(batch.Origins[item].Values), strconv.Itoa(batch.Origins[item].Combination))
 	}
 	return batch.Stage.Write(ctx, types.Decision, output, func(file parquetfile.File) error {
+		if t.Spec.Expect.ChecksRows() {
+			passing, err := sieve.Passing(ctx, file)
+			if err != nil {
+				return err
+			}
+			work.Passed = append(work.Passed, passing)
+		}
 		passed, err := sieve.Apply(ctx, file)
 		if err != nil || passed.Rows == 0 {
 			return err

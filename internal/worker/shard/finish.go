@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"daybook.dev/daybook/internal/data/duckdb"
 	"daybook.dev/daybook/internal/data/iceberg"
 	"daybook.dev/daybook/internal/data/read"
 	"daybook.dev/daybook/internal/data/schema"
@@ -65,28 +66,34 @@ func (g gathered) Read(ctx context.Context, t refresh.Task, request refresh.Requ
 			}
 		}
 	}
-	batch.Uploaded = func(ctx context.Context, types refresh.Types) ([]iceberg.DataFile, error) {
+	batch.Uploaded = func(ctx context.Context, types refresh.Types) ([]iceberg.DataFile, []duckdb.Passed, error) {
 		return g.dataFiles(ctx, t, types)
 	}
 	return batch, nil
 }
 
 // dataFiles returns the rows of all shares, with the types of the whole.
-func (g gathered) dataFiles(ctx context.Context, t refresh.Task, types refresh.Types) (all []iceberg.DataFile, err error) {
+func (g gathered) dataFiles(ctx context.Context, t refresh.Task, types refresh.Types) (all []iceberg.DataFile, passed []duckdb.Passed, err error) {
 	for share, done := range g.receipts {
-		var files []iceberg.DataFile
+		own := written{passed: done.Passed}
 		if done.fits(types.Columns) {
-			files, err = adopt(ctx, t, done.Files, types.Columns)
+			own.files, err = adopt(ctx, t, done.Files, types.Columns)
 		} else {
 			t.Env.Log.Info("writing a share again with the types of all", "share", share)
-			files, err = inOwnFolder(t, func(t refresh.Task) ([]iceberg.DataFile, error) { return g.rewrite(ctx, t, share, types) })
+			own, err = inOwnFolder(t, func(t refresh.Task) (written, error) { return g.rewrite(ctx, t, share, types) })
 		}
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		all = append(all, files...)
+		all, passed = append(all, own.files...), append(passed, own.passed...)
 	}
-	return all, nil
+	return all, passed, nil
+}
+
+// written is a share's data files, and which of its rows they have.
+type written struct {
+	files  []iceberg.DataFile
+	passed []duckdb.Passed
 }
 
 // fits reports whether a share's files are right for the columns that all shares give. One that they lack is null there.
@@ -110,18 +117,19 @@ func adopt(ctx context.Context, t refresh.Task, shared []iceberg.SharedFile, col
 	return files, orGone(err)
 }
 
-func (g gathered) rewrite(ctx context.Context, t refresh.Task, share int, types refresh.Types) ([]iceberg.DataFile, error) {
+func (g gathered) rewrite(ctx context.Context, t refresh.Task, share int, types refresh.Types) (written, error) {
 	batch, err := g.readAgain(ctx, t, share)
 	if err != nil {
-		return nil, err
+		return written{}, err
 	}
 	batch.Stage.Adopt(types.Decision)
 	work, err := refresh.OpenWorkspace(ctx, t)
 	if err != nil {
-		return nil, err
+		return written{}, err
 	}
 	defer work.Close()
-	return writeShare(ctx, t, work, batch, types, share)
+	files, err := writeShare(ctx, t, work, batch, types, share)
+	return written{files, work.Passed}, err
 }
 
 // readAgain stages a share from its recordings if it has any, and otherwise from the source.

@@ -77,7 +77,7 @@ func loadShare(ctx context.Context, t refresh.Task, source refresh.Source, stagi
 		t.Env.Log.Info("leaving this share's rows to the last step", "reason", source.Scrub(err.Error()))
 		return done, nil
 	}
-	done.Columns = types.Columns
+	done.Columns, done.Passed = types.Columns, work.Passed
 	for _, file := range files {
 		done.Files = append(done.Files, t.Table.HandOver(file))
 	}

@@ -11,6 +11,7 @@ import (
 	"strconv"
 
 	"daybook.dev/daybook/api/v1alpha1"
+	"daybook.dev/daybook/internal/data/duckdb"
 	"daybook.dev/daybook/internal/data/iceberg"
 	"daybook.dev/daybook/internal/data/schema"
 	"daybook.dev/daybook/internal/plan"
@@ -52,6 +53,8 @@ type receipt struct {
 	// either when the share alone cannot be typed.
 	Columns schema.Columns
 	Files   []iceberg.SharedFile
+	// Passed is the Workspace's, and goes with Files.
+	Passed []duckdb.Passed `json:",omitempty"`
 	// Recordings are set by a Source that must not be asked twice.
 	Recordings []recording `json:"Calls"`
 }

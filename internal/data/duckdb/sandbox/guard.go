@@ -32,16 +32,22 @@ type guard struct {
 }
 
 func (s *sandbox) newGuard(ctx context.Context, tables []Table) (*guard, error) {
-	g := &guard{volatile: slices.Clone(introspectors)}
+	g := &guard{volatile: s.volatile}
 	for _, t := range tables {
 		g.tables = append(g.tables, t.Name)
 	}
+	if g.volatile != nil {
+		return g, nil
+	}
+	g.volatile = slices.Clone(introspectors)
 	var name string
 	const volatile = "SELECT DISTINCT function_name FROM duckdb_functions() WHERE stability <> 'CONSISTENT' AND function_name <> 'error'"
-	return g, s.Query(ctx, volatile, nil, []any{&name}, func() error {
+	err := s.Query(ctx, volatile, nil, []any{&name}, func() error {
 		g.volatile = append(g.volatile, name)
 		return nil
 	})
+	s.volatile = g.volatile
+	return g, err
 }
 
 // visit checks a node and all below it. with holds the names that WITH has given there.
@@ -121,9 +127,10 @@ func (g *guard) checkFunction(n node) error {
 	return nil
 }
 
+const parameterAdvice = `declare a parameter such as "day = {today}" in spec.parameters, and write $day::DATE`
+
 func refuseClock(what string) error {
-	return refuse("%s reads the clock, so a retry or a backfill would get other rows: "+
-		`declare a parameter such as "day = {today}" in spec.parameters, and write $day::DATE`, what)
+	return refuse("%s reads the clock, so a retry or a backfill would get other rows: %s", what, parameterAdvice)
 }
 
 func (g *guard) named() string {

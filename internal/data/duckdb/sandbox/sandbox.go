@@ -32,6 +32,10 @@ type Table struct {
 	Paths []string
 	// Bounded, if set, names a column. Only the rows in which it is AtMost that value are seen.
 	Bounded, AtMost string
+
+	// numbered gives it the column rowNumber, for which rows counts those of each path.
+	numbered bool
+	rows     []int64
 }
 
 // Check finds the errors that show without any rows, and returns a relation with the result's columns and no row.
@@ -45,24 +49,29 @@ func Check(ctx context.Context, db *duckdb.Engine, q Query) (duckdb.Relation, er
 // order are the same each time for the same tables.
 func Run(ctx context.Context, db *duckdb.Engine, q Query) (duckdb.Relation, error) {
 	return inSandbox(ctx, db.Options(), q, func(s *sandbox) (duckdb.Relation, error) {
-		if err := s.createViews(ctx, q.Tables, true); err != nil {
-			return duckdb.Relation{}, err
-		}
 		order := " ORDER BY ALL"
 		if s.statement.ordered {
 			order = ""
 		}
-		columns := s.result.columns
-		_, err := s.Exec(ctx, fmt.Sprintf("COPY (SELECT %s FROM (%s\n) AS result(%s)%s) TO %s (FORMAT parquet, USE_TMP_FILE false, FIELD_IDS {%s})",
-			strings.Join(s.result.conversions, ", "), s.statement.text,
-			sqltext.Join(columns, func(i int, _ schema.Column) string { return resultField(i) }), order, sqltext.Literal(s.path),
-			sqltext.Join(columns, func(_ int, c schema.Column) string { return fmt.Sprintf("%s: %d", sqltext.Field(c), c.ID) })), s.args...)
-		if err != nil {
+		if err := s.store(ctx, q.Tables, order); err != nil {
 			return duckdb.Relation{}, err
 		}
 		filled, err := filledFields(ctx, db, s.path)
 		return duckdb.Scan([]string{s.path}, s.result.withReadings(filled)), err
 	})
+}
+
+// store evaluates the prepared statement into the sandbox's file.
+func (s *sandbox) store(ctx context.Context, tables []Table, order string) error {
+	if err := s.createViews(ctx, tables, true); err != nil {
+		return err
+	}
+	columns := s.result.columns
+	_, err := s.Exec(ctx, fmt.Sprintf("COPY (SELECT %s FROM (%s\n) AS result(%s)%s) TO %s (FORMAT parquet, USE_TMP_FILE false, FIELD_IDS {%s})",
+		strings.Join(s.result.conversions, ", "), s.statement.text,
+		sqltext.Join(columns, func(i int, _ schema.Column) string { return resultField(i) }), order, sqltext.Literal(s.path),
+		sqltext.Join(columns, func(_ int, c schema.Column) string { return fmt.Sprintf("%s: %d", sqltext.Field(c), c.ID) })), s.args...)
+	return err
 }
 
 // filledFields returns the fields of the result that may have a value.
@@ -88,6 +97,8 @@ type sandbox struct {
 	// untyped says that the query needs a column which has no values yet as another type than text. All such
 	// columns are then nulls of any type.
 	untyped bool
+	// volatile is the guard's, which takes long to list.
+	volatile []string
 }
 
 func inSandbox(ctx context.Context, options duckdb.Options, q Query, use func(*sandbox) (duckdb.Relation, error)) (_ duckdb.Relation, err error) {
@@ -149,8 +160,9 @@ func (s *sandbox) createViews(ctx context.Context, tables []Table, withRows bool
 			c := t.Columns[t.Columns.Index(t.Bounded)]
 			where = fmt.Sprintf(" WHERE stored.%s <= %s::%s", sqltext.Field(c), sqltext.Literal(t.AtMost), sqltext.Type(c))
 		}
+		table, more, names := t.source()
 		statement := fmt.Sprintf("CREATE OR REPLACE VIEW %s AS SELECT * FROM (SELECT %s FROM %s AS stored%s) AS named(%s)",
-			sqltext.Identifier(t.Name), list, sqltext.ReadFields(t.Paths, t.Columns), where, sqltext.Identifiers(t.Columns))
+			sqltext.Identifier(t.Name), list+more, table, where, names)
 		if _, err := s.Exec(ctx, statement); err != nil {
 			return err
 		}
@@ -188,8 +200,13 @@ func (s *sandbox) lock(ctx context.Context, tables []Table) error {
 	return nil
 }
 
+// refusal is what is wrong with a user's SQL.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+
 func refuse(format string, args ...any) error {
-	return fault.Permanentf("spec.query: "+format, args...)
+	return fault.Permanentf("spec.query: %w", refusal(fmt.Sprintf(format, args...)))
 }
 
 // asQueryError makes DuckDB's errors permanent, except those about the disk.
