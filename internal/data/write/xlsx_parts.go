@@ -4,15 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"unicode/utf8"
-
-	"daybook.dev/daybook/internal/data/schema"
 )
 
 // The styles of cells, by their position in styles.xml.
 const (
 	generalStyle = iota
 	headerStyle
+	rightHeaderStyle
+	titleStyle
+	totalStyle
 	textStyle
 	booleanStyle
 	dateStyle
@@ -37,7 +37,7 @@ const (
 type part struct{ name, content string }
 
 // workbookParts returns the files of a workbook. The last is the sheet, as far as its first row.
-func workbookParts(columns schema.Columns) []part {
+func workbookParts(l *sheetLayout) []part {
 	return []part{
 		{"[Content_Types].xml", `<Types xmlns="` + schemas + `package/2006/content-types">` +
 			`<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>` +
@@ -47,35 +47,81 @@ func workbookParts(columns schema.Columns) []part {
 			`<Override PartName="/xl/worksheets/sheet1.xml" ContentType="` + mediaType + `worksheet+xml"/></Types>`},
 		{"_rels/.rels", relationsOpen + `<Relationship Id="rId1" Type="` + relations + `/officeDocument" Target="xl/workbook.xml"/></Relationships>`},
 		{"xl/workbook.xml", `<workbook ` + mainNamespace + ` xmlns:r="` + relations + `"><bookViews><workbookView/></bookViews>` +
-			`<sheets><sheet name="Sheet1" sheetId="1" r:id="rId1"/></sheets></workbook>`},
+			`<sheets><sheet name="` + attribute(l.name) + `" sheetId="1" r:id="rId1"/></sheets>` + definedNames(l) + `</workbook>`},
 		{"xl/_rels/workbook.xml.rels", relationsOpen +
 			`<Relationship Id="rId1" Type="` + relations + `/worksheet" Target="worksheets/sheet1.xml"/>` +
 			`<Relationship Id="rId2" Type="` + relations + `/styles" Target="styles.xml"/></Relationships>`},
-		{"xl/styles.xml", styles()},
-		{"xl/worksheets/sheet1.xml", sheetStart(columns)},
+		{"xl/styles.xml", styles(l)},
+		{"xl/worksheets/sheet1.xml", sheetStart(l)},
 	}
 }
 
-func styles() string {
+// attribute escapes a user's text, which has no control characters.
+func attribute(text string) string {
+	text = escapeLookalike.ReplaceAllString(text, "_x005F$0")
+	return strings.ReplaceAll(string(appendXML(nil, []byte(text))), `"`, "&quot;")
+}
+
+// definedNames marks a title, so that Daybook's reader need not guess at it.
+func definedNames(l *sheetLayout) string {
+	if l.title == "" {
+		return ""
+	}
+	return `<definedNames><definedName name="DaybookTitle" hidden="1">'` + attribute(strings.ReplaceAll(l.name, "'", "''")) + `'!$A$1</definedName></definedNames>`
+}
+
+// The fonts and borders of cells, by their positions in styles.xml.
+const (
+	plainFont, boldFont, titleFont = 0, 1, 2
+	noLine, lineBelow, lineAbove   = 0, 1, 2
+)
+
+// styles returns styles.xml. It gives the layout's columns the positions of their own styles.
+func styles(l *sheetLayout) string {
 	const general, text, firstCustom = 0, 49, 164
-	codes := []string{`yyyy\-mm\-dd`, `yyyy\-mm\-dd\ hh:mm:ss`, `yyyy\-mm\-dd\ hh:mm:ss.000`, "0"}
-	for places := 1; places <= mostPlaces; places++ {
-		codes = append(codes, "0."+strings.Repeat("0", places))
+	style := func(format, font, border int, alignment string) string {
+		return fmt.Sprintf(`<xf numFmtId="%d" fontId="%d" fillId="0" borderId="%d" xfId="0" applyNumberFormat="1" applyFont="1" applyBorder="1"%s`,
+			format, font, border, cmp.Or(alignment, "/>"))
 	}
-	style := func(format, font int) string {
-		return fmt.Sprintf(`<xf numFmtId="%d" fontId="%d" fillId="0" borderId="0" xfId="0" applyNumberFormat="1" applyFont="1"/>`, format, font)
+	cells := []string{
+		generalStyle: style(general, plainFont, noLine, ""), booleanStyle: style(general, plainFont, noLine, ""),
+		textStyle: style(text, plainFont, noLine, ""), titleStyle: style(general, titleFont, noLine, ""),
+		headerStyle: style(text, boldFont, lineBelow, ""), totalStyle: style(general, boldFont, lineAbove, ""),
+		rightHeaderStyle: style(text, boldFont, lineBelow, ` applyAlignment="1"><alignment horizontal="right"/></xf>`),
 	}
-	cells := []string{generalStyle: style(general, 0), headerStyle: style(text, 1), textStyle: style(text, 0), booleanStyle: style(general, 0)}
 	var formats []string
-	for i, code := range codes {
-		formats = append(formats, fmt.Sprintf(`<numFmt numFmtId="%d" formatCode="%s"/>`, firstCustom+i, code))
-		cells = append(cells, style(firstCustom+i, 0))
+	ids := map[string]int{"General": general}
+	add := func(code string, font, border int) int {
+		if _, known := ids[code]; !known {
+			ids[code] = firstCustom + len(formats)
+			formats = append(formats, fmt.Sprintf(`<numFmt numFmtId="%d" formatCode="%s"/>`, ids[code], attribute(code)))
+		}
+		cells = append(cells, style(ids[code], font, border, ""))
+		return len(cells) - 1
 	}
-	const font = `<sz val="11"/><name val="Calibri"/></font>`
+	for _, code := range []string{`yyyy\-mm\-dd`, `yyyy\-mm\-dd\ hh:mm:ss`, `yyyy\-mm\-dd\ hh:mm:ss.000`, "0"} {
+		add(code, plainFont, noLine)
+	}
+	for places := 1; places <= mostPlaces; places++ {
+		add("0."+strings.Repeat("0", places), plainFont, noLine)
+	}
+	for i := range l.columns {
+		c := &l.columns[i]
+		if c.format.Code != "" {
+			c.style = add(c.format.Code, plainFont, noLine)
+		}
+		if c.total != nil {
+			c.totalStyle = add(cmp.Or(c.format.Code, c.defaultCode()), boldFont, lineAbove)
+		}
+	}
+	const font, line = `<font>%s<sz val="%d"/><name val="Calibri"/></font>`, `<%[1]s style="thin"><color auto="1"/></%[1]s>`
+	border := func(top, bottom string) string {
+		return "<border><left/><right/>" + top + bottom + "<diagonal/></border>"
+	}
 	return `<styleSheet ` + mainNamespace + `>` + counted("numFmts", formats...) +
-		counted("fonts", "<font>"+font, "<font><b/>"+font) +
+		counted("fonts", fmt.Sprintf(font, "", 11), fmt.Sprintf(font, "<b/>", 11), fmt.Sprintf(font, "<b/>", 14)) +
 		counted("fills", `<fill><patternFill patternType="none"/></fill>`, `<fill><patternFill patternType="gray125"/></fill>`) +
-		counted("borders", "<border><left/><right/><top/><bottom/><diagonal/></border>") +
+		counted("borders", border("<top/>", "<bottom/>"), border("<top/>", fmt.Sprintf(line, "bottom")), border(fmt.Sprintf(line, "top"), "<bottom/>")) +
 		counted("cellStyleXfs", `<xf numFmtId="0" fontId="0" fillId="0" borderId="0"/>`) + counted("cellXfs", cells...) +
 		counted("cellStyles", `<cellStyle name="Normal" xfId="0" builtinId="0"/>`) + "</styleSheet>"
 }
@@ -84,17 +130,13 @@ func counted(element string, children ...string) string {
 	return fmt.Sprintf(`<%[1]s count="%d">%s</%[1]s>`, element, len(children), strings.Join(children, ""))
 }
 
-// widths leave room for a type's values, since Excel shows ### for a number or date that does not fit.
-var widths = map[schema.Type]int{schema.Boolean: 8, schema.Date: 12, schema.Timestamp: 24, schema.TimestampTZ: 24}
-
-func sheetStart(columns schema.Columns) string {
-	const usual, widest = 18, 60
+// sheetStart keeps the header in view.
+func sheetStart(l *sheetLayout) string {
 	var start strings.Builder
-	start.WriteString(`<worksheet ` + mainNamespace + `><sheetViews><sheetView workbookViewId="0">` +
-		`<pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/></sheetView></sheetViews><cols>`)
-	for i, column := range columns {
-		width := max(cmp.Or(widths[column.Type], usual), column.Precision+3, utf8.RuneCountInString(column.Name)+2)
-		fmt.Fprintf(&start, `<col min="%[1]d" max="%[1]d" width="%d" customWidth="1"/>`, i+1, min(width, widest))
+	fmt.Fprintf(&start, `<worksheet %s><sheetViews><sheetView workbookViewId="0">`+
+		`<pane ySplit="%d" topLeftCell="A%d" activePane="bottomLeft" state="frozen"/></sheetView></sheetViews><cols>`, mainNamespace, l.headerRow(), l.headerRow()+1)
+	for i, column := range l.columns {
+		fmt.Fprintf(&start, `<col min="%[1]d" max="%[1]d" width="%d" customWidth="1"/>`, i+1, column.width)
 	}
 	return start.String() + "</cols><sheetData>"
 }

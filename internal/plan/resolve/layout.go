@@ -25,6 +25,7 @@ type Layout struct {
 	Name   string
 	Format v1alpha1.OutputFormat
 	CSV    format.CSVOptions
+	XLSX   format.XLSXOptions
 	// Recipients can open a file whose name has .pgp or .gpg. RecipientsField is where the spec gives them.
 	Recipients      recipients.Keys
 	RecipientsField string
@@ -35,6 +36,7 @@ type layoutRequest struct {
 	block   *field.Path
 	spec    v1alpha1.FileLayout
 	encrypt *v1alpha1.Encryption
+	xlsx    format.XLSXOptions
 	// template is the field that gave name.
 	template templated
 	name     string
@@ -71,7 +73,10 @@ func layoutOf(f *findings.List, asked layoutRequest) Layout {
 	case stated != "" && implied != "" && stated != implied && extension != ".txt":
 		f.Warn(asked.block.Child("format"), "the file will hold %s, though its name ends in %s", stated, extension)
 	}
-	layout := Layout{Name: asked.name, Format: cmp.Or(stated, implied)}
+	layout := Layout{Name: asked.name, Format: cmp.Or(stated, implied), XLSX: asked.xlsx}
+	if asked.xlsx.Field != "" && layout.Format != "" && layout.Format != v1alpha1.OutputXLSX {
+		f.Forbidden(asked.block.Child("xlsx"), "the file is "+string(layout.Format)+", and these options are for a workbook: remove them, or end its name in .xlsx")
+	}
 	if format.Named(layout.Format).TakesCSVOptions {
 		layout.CSV = csvLayout(f, asked, extension)
 	} else if layout.Format != "" && asked.spec.CSV != (v1alpha1.CSVWriting{}) {
