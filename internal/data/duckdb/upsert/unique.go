@@ -23,7 +23,12 @@ func NumberKeys(ctx context.Context, db *duckdb.Engine, files []parquetfile.File
 		keyed, _ := duckdb.Numbered(files, lastOf)
 		query = fmt.Sprintf("SELECT * FROM (%s) WHERE number IN (SELECT max(%s) FROM %s GROUP BY %s)", query, number, keyed, sqltext.Fields(lastOf))
 	}
-	_, err := db.Exec(ctx, "CREATE TEMP TABLE "+k.table+" AS "+query)
+	// A table would hold on to memory that the merge needs.
+	path := db.NewPath("keys")
+	_, err := db.CopyTo(ctx, duckdb.Relation{SQL: query}, path, "FORMAT parquet")
+	if err == nil {
+		_, err = db.Exec(ctx, "CREATE TEMP VIEW "+k.table+" AS FROM read_parquet("+sqltext.PathList([]string{path})+", hive_partitioning = false)")
+	}
 	return NumberedKeys{k}, err
 }
 
@@ -36,16 +41,21 @@ func (k NumberedKeys) Repeats(stored []string, origin *schema.Column) duckdb.Rel
 			read = append(slices.Clone(read), *origin)
 		}
 	}
-	old := fmt.Sprintf("SELECT %s, -1, %s FROM %s AS stored SEMI JOIN %s AS other ON %s", fields, from, sqltext.ReadFields(stored, read), k.table, k.sameKey("other"))
+	// Hashes are small, and rule out nearly every row. The keys themselves are compared only for the rest.
+	table := sqltext.ReadFields(stored, read)
+	suspects := fmt.Sprintf(`SELECT * FROM %[2]s WHERE hash(%[1]s) IN (SELECT h FROM (SELECT hash(%[1]s) AS h FROM %[2]s
+		UNION ALL SELECT hash(%[1]s) FROM %[3]s WHERE hash(%[1]s) IN (SELECT hash(%[1]s) FROM %[2]s)) GROUP BY h HAVING count(*) > 1)`, fields, k.table, table)
+	old := fmt.Sprintf("SELECT %s, -1, %s FROM %s AS stored SEMI JOIN suspects AS other ON %s", fields, from, table, k.sameKey("other"))
 	firsts := fmt.Sprintf(`SELECT %[1]s, min(number) AS earliest, min(origin) AS origin
-		FROM (SELECT %[1]s, number, NULL::VARCHAR AS origin FROM %[2]s UNION ALL %[3]s) GROUP BY %[1]s HAVING count(*) > 1`, fields, k.table, old)
+		FROM (SELECT %[1]s, number, NULL::VARCHAR AS origin FROM suspects UNION ALL %[2]s) GROUP BY %[1]s HAVING count(*) > 1`, fields, old)
 	columns := schema.Columns{{Name: "number", Type: schema.Integer}, {Name: "earliest", Type: schema.Integer}, {Name: "origin", Type: schema.Text}}
 	list := sqltext.Join(k.columns, func(_ int, c schema.Column) string {
 		c.Name = sqltext.Field(c)
 		columns = append(columns, c)
 		return "stored." + c.Name
 	})
-	query := fmt.Sprintf(`SELECT stored.number, other.earliest, other.origin, %s FROM %s AS stored JOIN (%s) AS other ON %s
-		WHERE stored.number > other.earliest ORDER BY stored.number`, list, k.table, firsts, k.sameKey("other"))
+	query := fmt.Sprintf(`WITH suspects AS MATERIALIZED (%s)
+		SELECT stored.number, other.earliest, other.origin, %s FROM suspects AS stored JOIN (%s) AS other ON %s
+		WHERE stored.number > other.earliest ORDER BY stored.number`, suspects, list, firsts, k.sameKey("other"))
 	return duckdb.Relation{SQL: query, Columns: columns}
 }
