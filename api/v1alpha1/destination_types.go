@@ -142,6 +142,10 @@ type FileDestination struct {
 
 	FileLayout `json:",inline"`
 
+	// How a workbook is laid out.
+	// +optional
+	XLSX *XLSXWriting `json:"xlsx,omitempty"`
+
 	// Encrypts the file with PGP.
 	// +optional
 	Encrypt *Encryption `json:"encrypt,omitempty"`
@@ -224,6 +228,10 @@ type EmailDestination struct {
 	Attachment string `json:"attachment"`
 
 	FileLayout `json:",inline"`
+
+	// How a workbook is laid out.
+	// +optional
+	XLSX *XLSXWriting `json:"xlsx,omitempty"`
 
 	// Encrypts the attachment with PGP.
 	// +optional

@@ -170,6 +170,19 @@ var _ = Describe("Whole pipelines", Ordered, func() {
 		Expect(mailed("Weekly sales, week of 28 Sep", "Weekly_sales_2026-W40.xlsx")).To(And(HaveLen(5), ContainElement([]string{"caffè", "1.20", "2026-09-28"})))
 	})
 
+	It("run the recipes of a checked file and of a workbook for finance", func() {
+		const payments = "id,payee,booked,amount\nP1,Acme,2026-10-05,1250.00\nP2,Rossi,2026-10-06,%s\n"
+		write("partner/in/payments_20261006.csv", fmt.Sprintf(payments, "-80.50"))
+		Expect(daybook(recipes+connections, "run", "-f", "-", "--at", "2026-10-06T06:00:00Z", "payments").fails()).
+			To(ContainSubstring(`"no refunds" is not met by 1 row (in/payments_20261006.csv, line 3: amount=-80.50)`))
+		write("partner/in/payments_20261006.csv", fmt.Sprintf(payments, "80.50"))
+		runAt("2026-10-06T06:00:00Z", recipes, "payments", "payments-report")
+		Expect(mailed("Payments to 2026-10-06", "payments_2026-10-06.xlsx")).To(Equal([][]string{
+			{"Payments to 06 Oct 2026"}, nil, {"payee", "booked", "amount"},
+			{"Acme", "05/10/2026", "1,250.00 €"}, {"Rossi", "06/10/2026", "80.50 €"}, {"Total", "", "1,330.50 €"},
+		}))
+	})
+
 	It("run the recipe of an API from last_refresh", func() {
 		runAt("2026-10-17T01:00:00Z", recipes, "changes")
 		runAt("2026-10-17T02:00:00Z", recipes, "changes")

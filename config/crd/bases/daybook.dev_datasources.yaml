@@ -480,6 +480,45 @@ spec:
                     maxLength: 4
                     pattern: ^(100|[1-9]?[0-9])%$
                     type: string
+                  minRows:
+                    description: The fewest rows that each file, or each call to an
+                      API, must have, before where.
+                    format: int64
+                    minimum: 0
+                    type: integer
+                  rules:
+                    description: Conditions that every new row must meet.
+                    items:
+                      description: Rule is a condition on one row.
+                      properties:
+                        name:
+                          description: What a failure calls it.
+                          maxLength: 63
+                          minLength: 1
+                          type: string
+                        sql:
+                          description: An expression in DuckDB's SQL, such as amount
+                            >= 0. A row fails unless it is true, so also where it
+                            is null.
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                      required:
+                      - name
+                      - sql
+                      type: object
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  unique:
+                    description: Columns whose values, taken together, a new row may
+                      share with no other row of the table. Nulls are equal.
+                    items:
+                      maxLength: 255
+                      type: string
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
                 type: object
               failedRunsHistoryLimit:
                 description: 'How many failed Runs to keep. Runs from a manifest are

@@ -45,6 +45,7 @@ func (p *partReader) read(part Part) error {
 	}
 	p.part.name, p.part.sparse = part.Name, f.isSparse
 	p.startTallies()
+	p.part.lines = s.newLines()
 	if p.reader, err = f.open(format.Input{Name: part.Name, Content: part.Content, Spec: s.spec, Known: s.known, Scratch: s.scratch}); err != nil {
 		return err
 	}
@@ -112,6 +113,7 @@ func (p *partReader) take(row *tabular.Row) error {
 			return err
 		}
 	}
+	p.part.lines.add(row)
 	at := &p.current
 	at.Row, at.Unit, at.Typed = row.Line, row.Unit, row.Kinds != nil
 	for i, cell := range row.Cells {

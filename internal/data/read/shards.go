@@ -28,6 +28,7 @@ type savedPart struct {
 	Sparse         bool
 	Full           []byte `json:",omitempty"`
 	Ending         Ending `json:",omitzero"`
+	Lines          *lines `json:",omitempty"`
 }
 
 // Summary returns what the sources added so far say of their columns, as JSON. The same sources give the same
@@ -49,7 +50,7 @@ func (s *Stage) Summary(scrub func(string) string) ([]byte, error) {
 				sum.Layouts = append(sum.Layouts, slices.Clone(layout))
 			}
 			part.ending.Footer.Label = scrub(part.ending.Footer.Label)
-			sum.Parts = append(sum.Parts, savedPart{source, len(sum.Layouts) - 1, part.name, part.Rows, part.sparse, part.full, part.ending})
+			sum.Parts = append(sum.Parts, savedPart{source, len(sum.Layouts) - 1, part.name, part.Rows, part.sparse, part.full, part.ending, part.lines})
 		}
 	}
 	for kind, n := range s.notes {
@@ -83,7 +84,7 @@ func (s *Stage) MergeSummary(encoded []byte) error {
 	for _, part := range sum.Parts {
 		s.sources[part.Source] = append(s.sources[part.Source], stagedPart{
 			Part: spool.Part{Rows: part.Rows, Columns: layouts[part.Layout]},
-			name: part.Name, sparse: part.Sparse, full: part.Full, ending: part.Ending,
+			name: part.Name, sparse: part.Sparse, full: part.Full, ending: part.Ending, lines: part.Lines,
 		})
 	}
 	s.parts += len(sum.Parts)

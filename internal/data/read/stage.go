@@ -57,6 +57,7 @@ type stagedPart struct {
 	// full is set for a sparse part. It has a byte for each column, which is 1 if every record has a value there.
 	full   []byte
 	ending Ending
+	lines  *lines
 }
 
 // NewStage returns a Stage for a number of sources, which writes at most limit bytes into the existing folder dir.

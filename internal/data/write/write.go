@@ -24,6 +24,7 @@ const bufferBytes = 64 << 10
 type Options struct {
 	Format v1alpha1.OutputFormat
 	CSV    format.CSVOptions
+	XLSX   format.XLSXOptions
 	// Wrapping adds the compression and encryption that the file's name asks for.
 	Wrapping archive.Wrapping
 }

@@ -44,6 +44,7 @@ func checkDatasource(f *findings.List, ds *v1alpha1.Datasource, w World) *resolv
 	checkMode(f, spec, resolved.Scope.UsesLastRefresh())
 	valid.Columns(f, keysPath, spec.Keys)
 	checkColumns(f, spec.Columns)
+	checkExpect(f, spec.Expect, resolved)
 	checkTable(f, &spec.Table, w)
 	checkShards(f, ds, w)
 	checkRetention(f, spec)

@@ -89,6 +89,7 @@ func emailDestination(output *v1alpha1.OutputSpec) Destination {
 		checkToColumn(r.List, output, on.SMTP)
 		subject, name := r.parseLine(emailPath.Child("subject"), spec.Subject, forEach), r.parseLine(emailPath.Child("attachment"), spec.Attachment, forEach)
 		body := r.parseBodyTemplate(spec, forEach)
+		workbook := r.prepareWorkbook(emailPath, spec.XLSX, forEach)
 		return func(values *placeholders.Values, into *Delivery) {
 			subjects := r.resolve(subject, values, plainText)
 			names := r.resolve(name, values, (*placeholders.Template).Name)
@@ -100,13 +101,14 @@ func emailDestination(output *v1alpha1.OutputSpec) Destination {
 			}
 			email.Attachment = layoutOf(r.List, layoutRequest{
 				block: emailPath, spec: spec.FileLayout, encrypt: spec.Encrypt, template: name, name: names[0], escaping: format.EscapeAll,
+				xlsx: workbook(values),
 			})
 			if subjects != nil {
 				email.Subject, into.Email = subjects[0], email
 			}
 		}
 	}
-	templates := []string{spec.Subject, spec.Attachment}
+	templates := withWorkbook(spec.XLSX, spec.Subject, spec.Attachment)
 	if spec.BodyTemplate != "" {
 		templates = append(templates, spec.BodyTemplate)
 	}

@@ -68,6 +68,7 @@ func fileDestination(spec *v1alpha1.FileDestination, forEach string) Destination
 	prepare := func(r *resolver, on v1alpha1.ConnectionSpec) resolveStep {
 		folder, name := r.parseLine(filePath.Child("folder"), spec.Folder, forEach), r.parseLine(filePath.Child("name"), spec.Name, forEach)
 		control := r.prepareControl(spec, forEach)
+		workbook := r.prepareWorkbook(filePath, spec.XLSX, forEach)
 		valid.MarkerSuffix(r.List, filePath.Child("markerSuffix"), spec.MarkerSuffix, spec.Name)
 		return func(values *placeholders.Values, into *Delivery) {
 			folders := r.resolve(folder, values, folderOn(connections.KindOf(&on)))
@@ -85,7 +86,7 @@ func fileDestination(spec *v1alpha1.FileDestination, forEach string) Destination
 				r.Invalid(name.path, name.String(), "with ifExists: %s a retry must know its own encrypted file, so PGP must come last: "+
 					"end the name in .pgp or .gpg, as in .csv.gz.pgp", spec.IfExists)
 			}
-			layout := layoutOf(r.List, layoutRequest{block: filePath, spec: spec.FileLayout, encrypt: spec.Encrypt, template: name, name: names[0]})
+			layout := layoutOf(r.List, layoutRequest{block: filePath, spec: spec.FileLayout, encrypt: spec.Encrypt, template: name, name: names[0], xlsx: workbook(values)})
 			if folders == nil {
 				return
 			}
@@ -96,7 +97,7 @@ func fileDestination(spec *v1alpha1.FileDestination, forEach string) Destination
 			into.File.Control = control(values, into.File)
 		}
 	}
-	templates := []string{spec.Folder, spec.Name}
+	templates := withWorkbook(spec.XLSX, spec.Folder, spec.Name)
 	if spec.Control != nil {
 		templates = append(templates, spec.Control.Name, spec.Control.Content)
 	}

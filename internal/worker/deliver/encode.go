@@ -22,7 +22,7 @@ func encodeFile(ctx context.Context, j job, rows duckdb.Relation, layout resolve
 	if err := checkKeys(j, layout); err != nil {
 		return "", nil, err
 	}
-	file, err := write.Encode(ctx, j.db, rows, write.Options{Format: layout.Format, CSV: layout.CSV, Wrapping: wrappingOf(j, layout)})
+	file, err := write.Encode(ctx, j.db, rows, write.Options{Format: layout.Format, CSV: layout.CSV, XLSX: layout.XLSX, Wrapping: wrappingOf(j, layout)})
 	if escaped := file.Escaped; escaped.Cells > 0 {
 		notes = []string{fmt.Sprintf(
 			"an apostrophe was put before %s of %s (%s) that a spreadsheet would take for a formula: csv.escapeFormulas: false keeps such text as it is",

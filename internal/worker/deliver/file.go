@@ -38,7 +38,10 @@ type filePayload struct {
 	notes []string
 }
 
-func (d fileDestination) check(ctx context.Context, _ chosenRows) (result v1alpha1.RunResult, _ error) {
+func (d fileDestination) check(ctx context.Context, rows chosenRows) (result v1alpha1.RunResult, _ error) {
+	if err := write.CheckWorkbook(rows.Columns, d.file.XLSX); err != nil {
+		return result, err
+	}
 	if err := checkKeys(d.job, d.file.Layout); err != nil {
 		return result, err
 	}

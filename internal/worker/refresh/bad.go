@@ -109,6 +109,9 @@ func Blame(ctx context.Context, t Task, source Source, failure error) error {
 		}
 	}
 	if len(bad) == 0 {
+		bad = culprits(suspects, failure)
+	}
+	if len(bad) == 0 {
 		bad = blameTogether(t, suspects, named, failure)
 	}
 	var entries []book.Entry
@@ -211,6 +214,9 @@ func tryAlone(ctx context.Context, t Task, work *Workspace, source Source, item 
 	if err != nil {
 		return err
 	}
+	if _, err := checkMinRows(t, batch, new(v1alpha1.RunResult)); err != nil {
+		return err
+	}
 	memory, err := checkSources(ctx, t, work, Listing{}, batch)
 	if err == nil && (t.Targets[item.Combination].IsLoaded || t.Spec.HasKey(schema.FileColumn)) {
 		err = memory.CheckSources(expectation(t, batch))
@@ -219,7 +225,8 @@ func tryAlone(ctx context.Context, t Task, work *Workspace, source Source, item 
 		return err
 	}
 	types, err := DecideTypes(ctx, t, work, batch)
-	if err != nil || len(t.Spec.Keys) == 0 || check.RepeatedKeys(t.Spec) != v1alpha1.RepeatedKeysFail {
+	refusesRepeats := len(t.Spec.Keys) > 0 && check.RepeatedKeys(t.Spec) == v1alpha1.RepeatedKeysFail
+	if err != nil || !refusesRepeats && !t.Spec.Expect.ChecksRows() {
 		return err
 	}
 	k, err := resolveKey(t, types.Columns, Listing{}, batch)
@@ -228,6 +235,9 @@ func tryAlone(ctx context.Context, t Task, work *Workspace, source Source, item 
 	}
 	files, err := WriteLocal(ctx, own, work, batch, types)
 	if err != nil || len(files) == 0 {
+		return err
+	}
+	if _, err := checkAlone(ctx, own, work, batch, types, files, source.Scrub); err != nil || !refusesRepeats {
 		return err
 	}
 	keys, err := upsert.KeysOfRows(ctx, work.engine, localPaths(files), k.columns)

@@ -8,6 +8,7 @@ import (
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
 	"daybook.dev/daybook/internal/connector"
+	"daybook.dev/daybook/internal/data/duckdb"
 	"daybook.dev/daybook/internal/data/iceberg"
 	"daybook.dev/daybook/internal/data/read"
 	"daybook.dev/daybook/internal/data/schema"
@@ -138,8 +139,8 @@ type Batch struct {
 	Sums []Sum256
 	// Findings are what a Read leaves for Review to settle: one JSON value from each Read, end to end.
 	Findings json.RawMessage
-	// Uploaded is set when shards have read the rows, and Stage has only their summaries. It returns their data files.
-	Uploaded func(context.Context, Types) ([]iceberg.DataFile, error)
+	// Uploaded is set when shards have read the rows, and Stage has only their summaries. It returns their data files and Workspace.Passed.
+	Uploaded func(context.Context, Types) ([]iceberg.DataFile, []duckdb.Passed, error)
 }
 
 // Sum256 is the size and the SHA-256 of what was fetched for an item.

@@ -24,6 +24,9 @@ func (r *reader) readHeader() error {
 	}
 	s := sampleOf(top)
 	titles, ambiguity := s.Find(r.known, r.settings.Header != nil || r.settings.SkipRows > 0)
+	if r.book.hasOwnTitle(top) {
+		titles, ambiguity = 1, header.Certain
+	}
 	if ambiguity != header.Certain && r.settings.Header == nil {
 		return ambiguity.Explain(s.Rows[titles], tabular.InRows, "spec.files.xlsx", r.known)
 	}

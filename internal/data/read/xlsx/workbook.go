@@ -34,7 +34,7 @@ type workbook struct {
 	parts map[string]*zip.File
 	// limit is how many bytes may be unpacked, and left how many of them still may.
 	limit, left             uint64
-	from1904                bool
+	from1904, definesTitle  bool
 	stylesPart, stringsPart string
 	// styles and strings are read with the first sheet.
 	styles  []style
@@ -120,6 +120,8 @@ func (w *workbook) readSheets(main string, links []link) error {
 		switch string(s.name) {
 		case "workbookPr":
 			w.from1904 = w.from1904 || isTrue(s.attribute("date1904"))
+		case "definedNames":
+			w.definesTitle = definesTitle(s)
 		case "calcPr":
 			w.Stale = isTrue(s.attribute("fullCalcOnLoad"))
 		case "sheets":
