@@ -80,8 +80,8 @@ func (c *checker) check(ctx context.Context, loaded *local.Manifests) error {
 			continue
 		}
 		checked++
-		if output, ok := o.Value.(*v1alpha1.Output); ok && queryFaults[output] != nil {
-			verdict.Overrule(queryFaults[output])
+		if feed, ok := o.Value.(v1alpha1.Feed); ok && queryFaults[feed] != nil {
+			verdict.Overrule(queryFaults[feed])
 		}
 		// An object that seems absent may be in the files, and have failed to load.
 		if c.isStrict && len(loaded.Faults) == 0 {

@@ -90,6 +90,15 @@ var _ = Describe("check, in a repository,", func() {
 		Expect(check().fails()).To(ContainSubstring("not base64"))
 	})
 
+	It("parses a Datasource's rules", func() {
+		const ruled = `{apiVersion: daybook.dev/v1alpha1, kind: Datasource, metadata: {name: ruled}, spec: {files: {connectionRef: {name: partner}, pattern: a.csv},
+  expect: {rules: [{name: first, sql: "a > 0"}, {name: second, sql: "%s"}]}}}`
+		write("feeds/ruled.yaml", fmt.Sprintf(ruled, "b IS NOT NULL"))
+		Expect(check().succeeds()).To(ContainSubstring("datasource/ruled is valid"))
+		write("feeds/ruled.yaml", fmt.Sprintf(ruled, "b >"))
+		Expect(check().fails()).To(MatchRegexp(`spec.expect.rules\[1\].sql: .*(?i:syntax error)`))
+	})
+
 	DescribeTable("parses a query", func(query, want string) {
 		output(fmt.Sprintf("query: %q", query), `parameters: ["day = {today}"]`)
 		if got := check(); want == "" {

@@ -151,7 +151,7 @@ var _ = Describe("Whole pipelines", Ordered, func() {
 	It("run the recipe of a mail for each store", func() {
 		write("partner/in/stock_20261001.csv", "store,manager,product,units\nMilano,mi@shop.example,tea,3\nRoma,rm@shop.example,caffè,5\n")
 		runAt("2026-10-01T06:00:00Z", recipes, "stock", "store-stock")
-		Expect(mailed("Stock of Roma", "stock_Roma_2026-10-01.xlsx")).To(Equal([][]string{{"product", "units"}, {"caffè", "5"}}))
+		Expect(mailed("Stock of Roma", "stock_Roma_2026-10-01.xlsx")).To(HaveExactElements([]string{"Stock of Roma"}, BeEmpty(), []string{"product", "units"}, []string{"caffè", "5"}))
 	})
 
 	It("run the recipe of a signed file with a control file", func() {

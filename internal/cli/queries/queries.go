@@ -1,10 +1,11 @@
-// Package queries checks Outputs' queries with DuckDB's parser, which the manager does not link.
+// Package queries checks Outputs' queries and Datasources' rules with DuckDB's parser, which the manager does not link.
 package queries
 
 import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -20,16 +21,14 @@ import (
 
 var queryPath = field.NewPath("spec", "query")
 
-// Faults returns the fault of each feed's query that has one. It starts DuckDB only if there is a query.
-func Faults(ctx context.Context, feeds []v1alpha1.Feed) (_ map[*v1alpha1.Output]*field.Error, err error) {
-	var outputs []*v1alpha1.Output
-	for _, feed := range feeds {
-		// The checker refuses a blank query, and one with a NUL.
-		if o, ok := feed.(*v1alpha1.Output); ok && strings.TrimSpace(o.Spec.Query) != "" && !strings.ContainsRune(o.Spec.Query, 0) {
-			outputs = append(outputs, o)
-		}
-	}
-	if len(outputs) == 0 {
+// Faults returns the first fault in the SQL of each feed that has one. It starts DuckDB only if there is any SQL.
+func Faults(ctx context.Context, feeds []v1alpha1.Feed) (_ map[v1alpha1.Feed]*field.Error, err error) {
+	feeds = slices.DeleteFunc(slices.Clone(feeds), func(f v1alpha1.Feed) bool {
+		// The checker refuses a blank text, and one with a NUL.
+		texts := sqlOf(f)
+		return len(texts) == 0 || slices.ContainsFunc(texts, func(sql string) bool { return strings.TrimSpace(sql) == "" || strings.ContainsRune(sql, 0) })
+	})
+	if len(feeds) == 0 {
 		return nil, nil
 	}
 	dir, err := os.MkdirTemp("", "daybook-check-")
@@ -46,15 +45,34 @@ func Faults(ctx context.Context, feeds []v1alpha1.Feed) (_ map[*v1alpha1.Output]
 	if err != nil {
 		return nil, err
 	}
-	faults := map[*v1alpha1.Output]*field.Error{}
-	for _, o := range outputs {
-		if err := parser.Refusal(ctx, queryOf(&o.Spec)); fault.IsPermanent(err) {
-			faults[o] = field.Invalid(queryPath, field.OmitValueType{}, strings.TrimPrefix(err.Error(), queryPath.String()+": "))
+	faults := map[v1alpha1.Feed]*field.Error{}
+	for _, f := range feeds {
+		if o, isOutput := f.(*v1alpha1.Output); isOutput {
+			err = parser.Refusal(ctx, queryOf(&o.Spec))
+		} else {
+			err = sandbox.Offenders(ctx, db, nil, nil, sqlOf(f), nil)
+		}
+		if bad, isRule := errors.AsType[sandbox.ConditionError](err); isRule {
+			faults[f] = field.Invalid(field.NewPath("spec", "expect", "rules").Index(bad.Index).Child("sql"), field.OmitValueType{}, bad.Reason)
+		} else if fault.IsPermanent(err) {
+			faults[f] = field.Invalid(queryPath, field.OmitValueType{}, strings.TrimPrefix(err.Error(), queryPath.String()+": "))
 		} else if err != nil {
 			return nil, err
 		}
 	}
 	return faults, nil
+}
+
+func sqlOf(feed v1alpha1.Feed) (texts []string) {
+	switch feed := feed.(type) {
+	case *v1alpha1.Output:
+		texts = append(texts, feed.Spec.Query)
+	case *v1alpha1.Datasource:
+		for _, rule := range feed.Spec.Expect.Rules {
+			texts = append(texts, rule.SQL)
+		}
+	}
+	return texts
 }
 
 func queryOf(spec *v1alpha1.OutputSpec) sandbox.Query {

@@ -83,6 +83,7 @@ func (d *Delivery) For(v Value) (_ *Delivery, err error) {
 
 // withValue returns the layout of one value's file.
 func (l Layout) withValue(slot string, v Value) (Layout, error) {
+	l.XLSX.Sheet, l.XLSX.Title = strings.ReplaceAll(l.XLSX.Sheet, slot, v.Text), strings.ReplaceAll(l.XLSX.Title, slot, v.Text)
 	inner, _ := unwrapped(l.Name)
 	l.Name = strings.ReplaceAll(l.Name, slot, v.Name)
 	if now, _ := unwrapped(l.Name); now != strings.ReplaceAll(inner, slot, v.Name) {

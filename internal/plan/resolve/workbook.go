@@ -20,7 +20,7 @@ func withWorkbook(spec *v1alpha1.XLSXWriting, templates ...string) []string {
 }
 
 // prepareWorkbook checks a destination's xlsx block, which may be nil, and parses its templates.
-func (r *resolver) prepareWorkbook(block *field.Path, spec *v1alpha1.XLSXWriting) func(*placeholders.Values) format.XLSXOptions {
+func (r *resolver) prepareWorkbook(block *field.Path, spec *v1alpha1.XLSXWriting, forEach string) func(*placeholders.Values) format.XLSXOptions {
 	if spec == nil {
 		return func(*placeholders.Values) (none format.XLSXOptions) { return none }
 	}
@@ -39,7 +39,7 @@ func (r *resolver) prepareWorkbook(block *field.Path, spec *v1alpha1.XLSXWriting
 		}
 		fixed.Columns = append(fixed.Columns, column)
 	}
-	sheet, title := r.parse(path.Child("sheet"), spec.Sheet), r.parse(path.Child("title"), spec.Title)
+	sheet, title := r.parseLine(path.Child("sheet"), spec.Sheet, forEach), r.parseLine(path.Child("title"), spec.Title, forEach)
 	return func(values *placeholders.Values) format.XLSXOptions {
 		options := fixed
 		if texts := r.resolve(title, values, plainText); texts != nil {
