@@ -21,6 +21,7 @@ data:
       return {status = "Suspended", message = "automatic runs are stopped"}
     end
     return {status = "Healthy", message = ready.message}
+  resource.customizations.health.daybook.dev_Calendar: *ready
   resource.customizations.health.daybook.dev_Datasource: *ready
   resource.customizations.health.daybook.dev_Output: *ready
   resource.customizations.health.daybook.dev_Run: |

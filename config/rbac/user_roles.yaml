@@ -7,7 +7,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [daybook.dev]
-    resources: [connections, datasources, outputs, runs]
+    resources: [calendars, connections, datasources, outputs, runs]
     verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -18,7 +18,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   - apiGroups: [daybook.dev]
-    resources: [connections, datasources, outputs, runs]
+    resources: [calendars, connections, datasources, outputs, runs]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
 ---
 # What kubectl daybook needs to show rows and progress. It reaches every pod of the namespace, so it is kept apart

@@ -1,5 +1,10 @@
 nameReference:
   - group: daybook.dev
+    kind: Calendar
+    fieldSpecs:
+      - {group: daybook.dev, kind: Datasource, path: spec/calendarRef/name}
+      - {group: daybook.dev, kind: Output, path: spec/calendarRef/name}
+  - group: daybook.dev
     kind: Connection
     fieldSpecs:
       - {group: daybook.dev, kind: Datasource, path: spec/api/connectionRef/name}
