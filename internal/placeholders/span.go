@@ -21,7 +21,7 @@ type span struct {
 
 var (
 	stepKeyword = regexp.MustCompile(`(?i)\sstep`)
-	stepPattern = regexp.MustCompile(`^(\d{1,4})(min|h|d|w|m|y|)$`)
+	stepPattern = regexp.MustCompile(`^(\d{1,4})(min|h|d|bd|w|m|y|)$`)
 )
 
 func parseSpan(start, rest string) (*span, error) {
@@ -30,7 +30,7 @@ func parseSpan(start, rest string) (*span, error) {
 		step := strings.TrimSpace(rest[where[1]:])
 		match := stepPattern.FindStringSubmatch(step)
 		if match == nil || strings.Trim(match[1], "0") == "" {
-			return nil, fmt.Errorf("%q is not a step: write 1 to 9999 and one of min, h, d, w, m and y, as in step 1d", brief(step))
+			return nil, fmt.Errorf("%q is not a step: write 1 to 9999 and one of min, h, d, bd, w, m and y, as in step 1d", brief(step))
 		}
 		n, _ := strconv.ParseInt(match[1], 10, 64) // Four digits always parse.
 		s.step, rest = offset{n, unitNames[match[2]]}, rest[:where[0]]
@@ -54,7 +54,12 @@ func (s *span) hasFixedSize() bool {
 	}
 	uneven := func(o offset) bool { return o.unit != days && o.unit != weeks }
 	return s.start.name == s.end.name && s.givesDates() &&
-		!slices.ContainsFunc(slices.Concat(s.start.offsets, s.end.offsets, []offset{s.step}), uneven)
+		!slices.ContainsFunc(s.offsets(), uneven)
+}
+
+// offsets returns those of both bounds, and the step.
+func (s *span) offsets() []offset {
+	return slices.Concat(s.start.offsets, s.end.offsets, []offset{s.step})
 }
 
 // bound is a built-in name with offsets or, with no name, a fixed date or time.
@@ -113,17 +118,20 @@ func (b bound) resolve(v *Values) (moment, error) {
 	case !b.isDate:
 		m.Time = wallclock.Instant(b.fixed, v.run.Zone)
 	}
-	return m.shift(b.offsets, v.run.Zone)
+	return m.shift(b.offsets, &v.run)
 }
 
 // extent is a range at one time, not yet expanded.
 type extent struct {
 	start, end moment
 	step       offset
-	zone       *time.Location
+	run        *Run
 }
 
 func (s *span) resolve(v *Values) (extent, error) {
+	if v.run.Days == nil && s.step.unit == businessDays {
+		return extent{}, errNoCalendar
+	}
 	start, err := s.start.resolve(v)
 	if err != nil {
 		return extent{}, err
@@ -132,11 +140,15 @@ func (s *span) resolve(v *Values) (extent, error) {
 	if !s.givesDates() {
 		start, end = moment{Time: start.instant(v.run.Zone)}, moment{Time: end.instant(v.run.Zone)}
 	}
-	return extent{start, end, s.step, v.run.Zone}, err
+	return extent{start, end, s.step, &v.run}, err
 }
 
 func (e extent) value(k int) moment {
-	return e.start.add(offset{e.step.n * int64(k), e.step.unit}, e.zone)
+	step := offset{e.step.n * int64(k), e.step.unit}
+	if step.unit == businessDays && k > 0 && !e.run.Days.IsOpen(e.start.Time) {
+		step.n++ // The first value was the next business day.
+	}
+	return e.start.add(step, e.run)
 }
 
 // count finds the number of values by bisection, so a range of billions costs a few dozen steps.
@@ -161,5 +173,5 @@ func (e extent) edges(count int) []moment {
 }
 
 func (e extent) String() string {
-	return fmt.Sprintf("%s .. %s", appendPlain(nil, e.start, e.zone), appendPlain(nil, e.end, e.zone))
+	return fmt.Sprintf("%s .. %s", appendPlain(nil, e.start, e.run.Zone), appendPlain(nil, e.end, e.run.Zone))
 }

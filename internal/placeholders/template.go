@@ -83,7 +83,7 @@ func (r *reference) append(buf []byte, v *Values, combination int, inName bool) 
 	if r.text != nil {
 		return append(buf, r.text(v, combination, inName)...), nil
 	}
-	m, err := r.moment(v, combination).shift(r.offsets, v.run.Zone)
+	m, err := r.moment(v, combination).shift(r.offsets, &v.run)
 	if err != nil {
 		return nil, err
 	}

@@ -6,12 +6,16 @@ import (
 	"math/big"
 	"strings"
 	"time"
+
+	"daybook.dev/daybook/internal/calendar/business"
 )
 
 // Run is what the built-in names stand for.
 type Run struct {
 	At   time.Time
 	Zone *time.Location
+	// Days are the business days. Without them, bd is a fault.
+	Days *business.Calendar
 	// LastRefresh is zero before the first refresh, when initialLastRefresh takes its place.
 	LastRefresh time.Time
 	Flow        string
@@ -35,7 +39,7 @@ var ErrEmptyRange = errors.New("is empty")
 
 // Values holds what every name is in one Run, for each combination of the variables.
 type Values struct {
-	// UpToDate is set, with no combinations, when a range from last_refresh has caught up.
+	// UpToDate is set, with no combinations, when a range from last_refresh has caught up, or one has only closed days.
 	UpToDate bool
 	// NextLastRefresh is what last_refresh becomes when the Run succeeds.
 	NextLastRefresh time.Time
@@ -163,6 +167,8 @@ func (v *Values) measure(variable *variable) (err error) {
 	v.axes = append(v.axes, a)
 	fromLastRefresh := a.span != nil && a.span.start.isLastRefresh()
 	switch limit, named := v.run.limit(); {
+	case a.count == 0 && a.extent.start.Before(a.extent.end.Time):
+		v.UpToDate = true // Its step is in business days, and it has none.
 	case a.count == 0 && fromLastRefresh && !v.run.LastRefresh.IsZero():
 		v.UpToDate = true
 	case a.count == 0:

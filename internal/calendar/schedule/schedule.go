@@ -26,6 +26,16 @@ type Schedule struct {
 	times []int64
 	// elapsed is set when every hour matches.
 	elapsed bool
+	// only, if set, chooses among the matching dates.
+	only func(date time.Time) bool
+}
+
+// Only returns the schedule without its times on other dates than some. Each is given as midnight in UTC.
+// Such a schedule may have no time left, and then gives the zero time.
+func (s *Schedule) Only(dates func(date time.Time) bool) *Schedule {
+	narrowed := *s
+	narrowed.only = dates
+	return &narrowed
 }
 
 // Next returns the first scheduled time strictly after the given one, in the schedule's zone.
@@ -119,7 +129,7 @@ func (s *Schedule) appendInstants(runs []int64, reading, before, after int64) []
 func (s *Schedule) readings(from, to int64) iter.Seq2[int64, []int64] {
 	return func(yield func(int64, []int64) bool) {
 		for midnight := from - (from%day+day)%day; midnight < to; midnight += day {
-			if !s.matches(time.Unix(midnight, 0).UTC()) {
+			if date := time.Unix(midnight, 0).UTC(); !s.matches(date) || s.only != nil && !s.only(date) {
 				continue
 			}
 			first, _ := slices.BinarySearch(s.times, from-midnight)
