@@ -34,6 +34,10 @@ type Source struct {
 	Schedule string `json:"schedule,omitempty"`
 	TimeZone string `json:"timeZone,omitempty"`
 	Appends  bool   `json:"appends,omitempty"`
+	// RunOn, BusinessDayOfMonth and Calendar are set if the schedule is narrowed.
+	RunOn              v1alpha1.RunOn         `json:"runOn,omitempty"`
+	BusinessDayOfMonth []int32                `json:"businessDayOfMonth,omitempty"`
+	Calendar           *v1alpha1.CalendarSpec `json:"calendar,omitempty"`
 	// DayColumn is that of its first range of dates or times. ByDays says that rows never move from one day to another.
 	DayColumn string `json:"dayColumn,omitempty"`
 	ByDays    bool   `json:"byDays,omitempty"`
@@ -50,6 +54,9 @@ func sourceOf(ds *v1alpha1.Datasource) *Source {
 	if !ds.Spec.Suspend {
 		s.Schedule = ds.Spec.Schedule
 	}
+	if ds.Spec.IsNarrowed() {
+		s.RunOn, s.BusinessDayOfMonth, s.Calendar = ds.Spec.RunOn, slices.Clone(ds.Spec.BusinessDayOfMonth), ds.Spec.Calendar.DeepCopy()
+	}
 	if day, found := timing.DayVariableOf(&ds.Spec); found && s.Appends {
 		s.DayColumn = schema.ParamPrefix + day.Name
 		s.ByDays = ds.Spec.HasKey(s.DayColumn) || ds.Spec.HasKey(schema.FileColumn)
@@ -65,6 +72,7 @@ func (t Table) datasource() *v1alpha1.Datasource {
 	ds := &v1alpha1.Datasource{}
 	if ds.Name = t.Datasource; t.Source != nil {
 		ds.Spec.Schedule, ds.Spec.TimeZone = t.Source.Schedule, t.Source.TimeZone
+		ds.Spec.RunOn, ds.Spec.BusinessDayOfMonth, ds.Spec.Calendar = t.Source.RunOn, t.Source.BusinessDayOfMonth, t.Source.Calendar
 	}
 	return ds
 }

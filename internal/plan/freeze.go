@@ -37,6 +37,8 @@ func Freeze(run *v1alpha1.Run, number int64, w check.World) (*Plan, error) {
 	if err := p.addParent(parent, w); err != nil {
 		return nil, err
 	}
+	p.Calendar = p.Feed().Calendar.DeepCopy()
+	p.Feed().Calendar = p.Calendar
 	if p.Output != nil {
 		if err := check.DateOfRefresh(run, w.Outputs[p.Name], w); err != nil {
 			return nil, err

@@ -28,6 +28,8 @@ type Plan struct {
 	// One of Datasource and Output is set, with the Run's variables and parameters in place of its own.
 	Datasource *v1alpha1.DatasourceSpec `json:"datasource,omitempty"`
 	Output     *v1alpha1.OutputSpec     `json:"output,omitempty"`
+	// Calendar is the one that the parent names, as it stood when the Run started.
+	Calendar *v1alpha1.CalendarSpec `json:"calendar,omitempty"`
 
 	// Connections holds, by name, each Connection that the Run uses, those of tables included.
 	Connections map[string]v1alpha1.ConnectionSpec `json:"connections,omitempty"`
@@ -107,6 +109,16 @@ func (p *Plan) Feed() *v1alpha1.FeedSpec {
 	return &p.Output.FeedSpec
 }
 
+// Parent returns as much of the Run's parent as the Plan knows: its name and its spec.
+func (p *Plan) Parent() v1alpha1.Feed {
+	if p.Output != nil {
+		return p.output()
+	}
+	ds := &v1alpha1.Datasource{Spec: *p.Datasource}
+	ds.Name = p.Name
+	return ds
+}
+
 // Store returns the Connection that holds a table.
 func (p *Plan) Store(t Table) v1alpha1.ConnectionSpec {
 	if t.Connection == "" {
@@ -146,5 +158,6 @@ func Unmarshal(data []byte) (*Plan, error) {
 	case p.Version < 1 || (p.Datasource == nil) == (p.Output == nil) || len(p.Tables) == 0 && p.Run.Task != v1alpha1.TaskNotify:
 		return nil, fault.Permanentf("the plan is damaged: it needs a version, a table, and one of datasource and output")
 	}
+	p.Feed().Calendar = p.Calendar
 	return &p, nil
 }

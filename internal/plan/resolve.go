@@ -18,7 +18,7 @@ func (p *Plan) ResolveRefresh(lastRefresh time.Time) (*resolve.Refresh, error) {
 	var f findings.List
 	source := p.Connections[p.Datasource.SourceConnection()]
 	resolved := resolve.Datasource(&f, p.Datasource, connections.KindOf(&source), p.Limits, p.Run.At, lastRefresh)
-	if err := f.Result().Err(); err != nil {
+	if err := f.Result().Usable(); err != nil {
 		return nil, err
 	}
 	return resolved.Refresh(), nil
@@ -32,5 +32,5 @@ func (p *Plan) ResolveDelivery() (*resolve.Delivery, error) {
 	var f findings.List
 	_, on := p.Destination()
 	delivery := resolve.Output(&f, p.Output, p.Name, p.Run.At, p.Run.Number, on, nil)
-	return delivery, f.Result().Err()
+	return delivery, f.Result().Usable()
 }

@@ -1,4 +1,4 @@
-// Package check validates Datasources, Outputs and Runs. The webhook, the controller and the CLI all call it, so they
+// Package check validates Calendars, Datasources, Outputs and Runs. The webhook, the controller and the CLI all call it, so they
 // refuse the same specs in the same words. It does no I/O.
 //
 // A new check goes in the file named for its part of the spec. Templates and destinations are checked in package
@@ -24,13 +24,14 @@ var (
 	wherePath = specPath.Child("where")
 )
 
-// Feed checks a Datasource or an Output as it is saved. On creation old is nil.
+// Feed checks a Datasource or an Output as it is saved. On creation old is nil. It binds the feed's Calendar.
 //
 // When an update leaves templates, variables and zone alone, a fault that depends on the time is only a
 // warning. So Feed(feed, feed, w) tells whether a stored spec can run at all.
 func Feed(feed, old v1alpha1.Feed, w World) findings.Verdict {
 	var f findings.List
 	updated := false
+	w.bindCalendars(feed)
 	switch feed := feed.(type) {
 	case *v1alpha1.Datasource:
 		resolved := checkDatasource(&f, feed, w)
@@ -76,6 +77,7 @@ func checkWindow(f *findings.List, path *field.Path, window v1alpha1.Duration) {
 
 // checkAgainstOthers checks what depends on other objects, both as a feed is saved and as its Runs start.
 func checkAgainstOthers(f *findings.List, feed v1alpha1.Feed, w World) {
+	checkBusinessDays(f, feed, w)
 	if ds, ok := feed.(*v1alpha1.Datasource); ok {
 		checkAPILogin(f, ds, w)
 	}

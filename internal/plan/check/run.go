@@ -96,12 +96,14 @@ func checkParent(f *findings.List, run *v1alpha1.Run, number int64, w World) *pa
 		f.Forbidden(specPath.Child("variables"), "only a Datasource has variables: use parameters")
 	case kind == v1alpha1.KindDatasource && w.Datasources[name] != nil:
 		ds := w.Datasources[name].DeepCopy()
+		w.bindCalendars(ds)
 		c.override(f, "variables", ds.Spec.Variables, run.Spec.Variables)
 		c.override(f, "parameters", ds.Spec.Parameters, run.Spec.Parameters)
 		c.parent, c.usesLastRefresh = ds, checkDatasource(&c.List, ds, w).Scope.UsesLastRefresh()
 		return c.finish(run, w)
 	case kind == v1alpha1.KindOutput && w.Outputs[name] != nil:
 		output := w.Outputs[name].DeepCopy()
+		w.bindCalendars(output)
 		if number == 0 {
 			number = output.Status.LastRunNumber + 1
 		}

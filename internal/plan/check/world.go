@@ -21,11 +21,22 @@ type World struct {
 	Limits resolve.Limits
 	// AllowedPodKeys are exact keys, or prefixes that end in "*". Daybook's own keys are never allowed.
 	AllowedPodKeys []string
+	Calendars      map[string]*v1alpha1.Calendar
 	Connections    map[string]*v1alpha1.Connection
 	Datasources    map[string]*v1alpha1.Datasource
 	Outputs        map[string]*v1alpha1.Output
 	// AccessModes are those of a SharedClaim. A claim that is not listed is not checked.
 	AccessModes map[string][]corev1.PersistentVolumeAccessMode
+}
+
+// bindCalendars gives a feed and its sources the Calendars that they name.
+func (w World) bindCalendars(feed v1alpha1.Feed) {
+	feed.FeedSpec().BindCalendar(w.Calendars)
+	for _, name := range feed.SourceNames() {
+		if source := w.Datasources[name]; source != nil {
+			source.Spec.BindCalendar(w.Calendars)
+		}
+	}
 }
 
 // kindOf returns the kind of a Connection, or the zero Kind when it does not exist.

@@ -49,13 +49,15 @@ func Parent(ctx context.Context, reader client.Reader, run *v1alpha1.Run) (v1alp
 func (r Rules) NewWorld() check.World {
 	return check.World{
 		Limits: r.Limits, AllowedPodKeys: r.AllowedPodKeys,
+		Calendars:   map[string]*v1alpha1.Calendar{},
 		Connections: map[string]*v1alpha1.Connection{},
 		Datasources: map[string]*v1alpha1.Datasource{},
 		Outputs:     map[string]*v1alpha1.Output{},
 	}
 }
 
-// World returns the feed, if there is one, with the Datasources and Connections that it needs and that exist.
+// World returns the feed, if there is one, with the Datasources, Calendars and Connections that it needs and that exist.
+// The feed and its sources are given their Calendars.
 func (r Rules) World(ctx context.Context, reader client.Reader, feed v1alpha1.Feed, at time.Time) (check.World, error) {
 	world := r.NewWorld()
 	world.At = at
@@ -66,11 +68,17 @@ func (r Rules) World(ctx context.Context, reader client.Reader, feed v1alpha1.Fe
 	if err := addNamesakes(ctx, reader, feed, world); err != nil {
 		return world, err
 	}
+	if err := addCalendar(ctx, reader, feed, world.Calendars); err != nil {
+		return world, err
+	}
 
 	names := check.AllConnectionNames(feed)
 	for _, name := range feed.SourceNames() {
 		source := &v1alpha1.Datasource{}
 		found, err := Get(ctx, reader, feed.GetNamespace(), name, source)
+		if found {
+			err = addCalendar(ctx, reader, source, world.Calendars)
+		}
 		if err != nil {
 			return world, err
 		}

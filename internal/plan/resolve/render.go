@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/fault"
 	"daybook.dev/daybook/internal/placeholders"
 	"daybook.dev/daybook/internal/plan/findings"
@@ -25,6 +26,8 @@ type RenderRequest struct {
 	// As is "input" or "" for a Datasource's text, or "subject", "name" or "folder" for an Output's field.
 	As     string
 	Limits Limits
+	// Calendar is nil for Monday to Friday.
+	Calendar *v1alpha1.CalendarSpec
 }
 
 var renderings = map[string]struct {
@@ -40,6 +43,7 @@ var renderings = map[string]struct {
 // renderFlags names the flag that stands for each field of a spec.
 var renderFlags = map[string]string{
 	"variables": "--var", "parameters": "--param", "initialLastRefresh": "--last-refresh", "timeZone": "--time-zone", "flow": "--flow",
+	"calendarRef": "--calendar",
 }
 
 // Render returns a template's text for each combination of the variables. Errors are permanent.
@@ -54,10 +58,11 @@ func Render(r RenderRequest) ([]string, error) {
 		r.TimeZone,
 		placeholders.Run{At: r.At, Flow: cmp.Or(r.Flow, "flow"), ID: cmp.Or(r.RunID, 1), MaxValues: r.Limits.OrDefault().MaxValues},
 		func(name string) *field.Path { return field.NewPath(renderFlags[name]) })
+	resolver.useCalendar(&v1alpha1.FeedSpec{Calendar: r.Calendar})
 	template := resolver.parse(field.NewPath("template"), r.Template)
-	values, _ := resolver.bind()
+	values, hasNoValues := resolver.bind()
 	texts := resolver.resolve(template, values, rendering.as)
-	if err := f.Result().Err(); err != nil || resolver.IsIdle {
+	if err := f.Result().Err(); err != nil || hasNoValues {
 		return nil, err
 	}
 	return texts, nil

@@ -9,6 +9,7 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
+	"daybook.dev/daybook/internal/calendar/business"
 	"daybook.dev/daybook/internal/placeholders"
 	"daybook.dev/daybook/internal/plan/resolve"
 )
@@ -19,7 +20,8 @@ func Wants(spec *v1alpha1.DatasourceSpec, refresh *resolve.Refresh, at time.Time
 	ranged, hasRange := DayVariableOf(spec)
 	own := book.Period{Day: dateIn(at, refresh.Zone), Time: at}
 	if !hasRange && spec.Files != nil {
-		if date, hasTime := dateInNames(spec, at, refresh.Zone); date != "" && hasTime {
+		days, _ := resolve.BusinessDays(&spec.FeedSpec) // The refresh was resolved with them.
+		if date, hasTime := dateInNames(spec, placeholders.Run{At: at, Zone: refresh.Zone, Days: days}); date != "" && hasTime {
 			own.Day = date
 		} else if date != "" {
 			own = book.Period{Day: date}
@@ -55,13 +57,13 @@ func ReadsByDate(spec *v1alpha1.DatasourceSpec) bool {
 	if _, hasRange := DayVariableOf(spec); hasRange || spec.Files == nil {
 		return hasRange
 	}
-	date, _ := dateInNames(spec, paceEpoch, time.UTC)
+	date, _ := dateInNames(spec, placeholders.Run{At: paceEpoch, Zone: time.UTC, Days: business.Weekdays()})
 	return date != ""
 }
 
-func dateInNames(spec *v1alpha1.DatasourceSpec, at time.Time, zone *time.Location) (date string, hasTime bool) {
+func dateInNames(spec *v1alpha1.DatasourceSpec, run placeholders.Run) (date string, hasTime bool) {
 	side := placeholders.Declarations{Side: placeholders.Datasource, Parameters: spec.Parameters}
-	return onlyDate(side, []string{spec.Files.Folder, spec.Files.Pattern}, at, zone)
+	return onlyDate(side, []string{spec.Files.Folder, spec.Files.Pattern}, run)
 }
 
 // Values returns the combinations of a Datasource's lists, as Wants names them. A page gives missing values by their
@@ -117,15 +119,22 @@ func DeliveryWant(spec *v1alpha1.OutputSpec, at time.Time) (_ book.Want, isDated
 	for _, use := range queryParameter.FindAllStringSubmatch(spec.Query, -1) {
 		templates = append(templates, "{"+use[1]+"}")
 	}
-	dateAt := func(at time.Time) string {
-		date, _ := onlyDate(placeholders.Declarations{Side: placeholders.Output, Parameters: spec.Parameters}, templates, at, zone)
+	dateAt := func(later int, days *business.Calendar) string {
+		run := placeholders.Run{At: at, Zone: zone, Days: days}
+		if later != 0 {
+			run.At = at.In(zone).AddDate(0, 0, later)
+		}
+		date, _ := onlyDate(placeholders.Declarations{Side: placeholders.Output, Parameters: spec.Parameters}, templates, run)
 		return date
 	}
-	date := dateAt(at)
+	// A date that stands still over a weekend is still one day's.
+	staysFor := func(later int) bool { return dateAt(later, business.EveryDay()) == dateAt(0, business.EveryDay()) }
+	days, _ := resolve.BusinessDays(&spec.FeedSpec) // Without them, a date in bd is no date.
+	date := dateAt(0, days)
 	isOpenEnded := spec.Query == "" && !slices.ContainsFunc(spec.Where, func(f v1alpha1.Filter) bool {
 		return f.Operator != v1alpha1.AtLeast && f.Operator != v1alpha1.GreaterThan && (f.Value == nil || strings.Contains(*f.Value, "{"))
 	})
-	if isOpenEnded && date != "" && (dateAt(at.In(zone).AddDate(0, 0, 1)) == date || dateAt(at.In(zone).AddDate(0, 0, -1)) == date) {
+	if isOpenEnded && date != "" && (staysFor(1) || staysFor(-1)) {
 		date = "" // The start of a month to date is no day of its deliveries.
 	}
 	if isDated = date != ""; !isDated {
@@ -138,8 +147,8 @@ func DeliveryWant(spec *v1alpha1.OutputSpec, at time.Time) (_ book.Want, isDated
 var placeholder = regexp.MustCompile(`\{\{|\{([^{}:]+)(?::[^{}]*)?\}`)
 
 // onlyDate returns the date that templates hold, if they hold exactly one, and whether they change within a day.
-func onlyDate(d placeholders.Declarations, templates []string, at time.Time, zone *time.Location) (date string, hasTime bool) {
-	text := strings.Join(templates, " ")
+func onlyDate(d placeholders.Declarations, templates []string, run placeholders.Run) (date string, hasTime bool) {
+	text, at := strings.Join(templates, " "), run.At
 	for _, line := range d.Parameters {
 		if name, value, err := placeholders.SplitLine(line); err == nil {
 			text = regexp.MustCompile(`(?i)\{\s*`+regexp.QuoteMeta(name)+`\s*\}`).ReplaceAllLiteralString(text, value)
@@ -151,7 +160,7 @@ func onlyDate(d placeholders.Declarations, templates []string, at time.Time, zon
 		if err != nil {
 			return ""
 		}
-		values, faults := scope.Bind(placeholders.Run{At: at, Zone: zone, MaxValues: 1})
+		values, faults := scope.Bind(placeholders.Run{At: at, Zone: run.Zone, Days: run.Days, MaxValues: 1})
 		if len(faults) > 0 {
 			return ""
 		}

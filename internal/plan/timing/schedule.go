@@ -13,7 +13,7 @@ import (
 // Zone returns the zone of a feed's schedule and placeholders.
 func Zone(spec *v1alpha1.FeedSpec) (*time.Location, error) { return wallclock.Zone(spec.TimeZone) }
 
-// Schedule returns a feed's schedule, or nil when it has none.
+// Schedule returns a feed's schedule, or nil when it has none. If it is narrowed, the feed must have its Calendar.
 func Schedule(spec *v1alpha1.FeedSpec) (*schedule.Schedule, error) {
 	if spec.Schedule == "" {
 		return nil, nil
@@ -22,7 +22,11 @@ func Schedule(spec *v1alpha1.FeedSpec) (*schedule.Schedule, error) {
 	if err != nil {
 		return nil, err
 	}
-	return schedule.Parse(spec.Schedule, zone)
+	cron, err := schedule.Parse(spec.Schedule, zone)
+	if err != nil || !spec.IsNarrowed() {
+		return cron, err
+	}
+	return narrow(cron, spec)
 }
 
 // ScheduleInForce returns nil for a source that is absent, suspended or has no valid schedule.
