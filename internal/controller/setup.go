@@ -19,9 +19,9 @@ import (
 	"daybook.dev/daybook/internal/plan/lookup"
 )
 
-// +kubebuilder:rbac:groups=daybook.dev,resources=connections;datasources;outputs,verbs=get;list;watch
+// +kubebuilder:rbac:groups=daybook.dev,resources=calendars;connections;datasources;outputs,verbs=get;list;watch
 // +kubebuilder:rbac:groups=daybook.dev,resources=runs,verbs=get;list;watch;create;update;delete
-// +kubebuilder:rbac:groups=daybook.dev,resources=connections/status;datasources/status;outputs/status;runs/status,verbs=update
+// +kubebuilder:rbac:groups=daybook.dev,resources=calendars/status;connections/status;datasources/status;outputs/status;runs/status,verbs=update
 // +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get;list;watch;create;delete
 // +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch
 // +kubebuilder:rbac:groups="",resources=pods/status,verbs=patch
@@ -47,6 +47,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 		Client: mgr.GetClient(), Live: mgr.GetAPIReader(), Recorder: mgr.GetEventRecorder("daybook"), Clock: options.Clock, Rules: options.Rules,
 	}
 	return errors.Join(
+		ctrl.NewControllerManagedBy(mgr).For(&v1alpha1.Calendar{}).Complete(calendarReconciler{access}),
 		ctrl.NewControllerManagedBy(mgr).For(&v1alpha1.Connection{}).Complete(connectionReconciler{access}),
 		setupPods(mgr, access),
 		feed.Setup(mgr, access, v1alpha1.KindDatasource),

@@ -28,6 +28,7 @@ const (
 	// Runs that have not ended, by the reason of their condition.
 	ByReason = "reason"
 	// Feeds by the objects that they name.
+	ByCalendar   = "calendar"
 	ByConnection = "connection"
 	BySource     = "source"
 	// Jobs and pods that have not stopped, by their Run's UID and under AnyRun.
@@ -51,6 +52,8 @@ func AddIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 		index(ctx, indexer, &v1alpha1.Run{}, ByReason, func(run *v1alpha1.Run) []string { return valuesIf(!run.Ended(), status.ProgressOf(run).Reason) }),
 		index[v1alpha1.Feed](ctx, indexer, &v1alpha1.Datasource{}, ByConnection, check.AllConnectionNames),
 		index[v1alpha1.Feed](ctx, indexer, &v1alpha1.Output{}, ByConnection, check.AllConnectionNames),
+		index(ctx, indexer, v1alpha1.Feed(&v1alpha1.Datasource{}), ByCalendar, calendarNames),
+		index(ctx, indexer, v1alpha1.Feed(&v1alpha1.Output{}), ByCalendar, calendarNames),
 		index[v1alpha1.Feed](ctx, indexer, &v1alpha1.Output{}, BySource, v1alpha1.Feed.SourceNames),
 		index(ctx, indexer, &batchv1.Job{}, byBusyRun, func(j *batchv1.Job) []string { return []string{j.Labels[job.LabelRunUID], AnyRun} }),
 		index(ctx, indexer, &corev1.Pod{}, byBusyRun, func(pod *corev1.Pod) []string {
@@ -62,6 +65,13 @@ func AddIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 
 func index[T client.Object](ctx context.Context, indexer client.FieldIndexer, kind T, name string, values func(T) []string) error {
 	return indexer.IndexField(ctx, kind, name, func(object client.Object) []string { return values(object.(T)) })
+}
+
+func calendarNames(feed v1alpha1.Feed) []string {
+	if ref := feed.FeedSpec().CalendarRef; ref != nil {
+		return []string{ref.Name}
+	}
+	return nil
 }
 
 func valuesIf(condition bool, values ...string) []string {

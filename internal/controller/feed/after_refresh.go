@@ -30,7 +30,7 @@ func (s *state) runAfterRefresh() *v1alpha1.Run {
 	for _, next := range s.refreshesAfter(seen) {
 		isRepeat := seen[indexOfSource(seen, next.Datasource)].Refresh.At.Equal(&next.Refresh.At)
 		at, members := advanceCursor(timing.PaceOf(output, s.world.Datasources), seen, next)
-		if len(members) == 0 || isRepeat && next.Refresh.Unchanged && s.hasDelivered(output, at) {
+		if len(members) == 0 || s.areIdle(members) || isRepeat && next.Refresh.Unchanged && s.hasDelivered(output, at) {
 			continue
 		}
 		run := s.newRun(names.AfterRefresh(output, at, next.Refresh), v1alpha1.TriggerRefresh, at)

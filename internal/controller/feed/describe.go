@@ -144,7 +144,10 @@ func (s *state) staleAt() (time.Time, bool) {
 		since = last.Time
 	}
 	staleAfter := s.feed.FeedSpec().StaleAfter.Or(0)
-	return since.Add(staleAfter), staleAfter > 0
+	if staleAfter <= 0 {
+		return since, false
+	}
+	return s.afterOpenTime(since, staleAfter), true
 }
 
 // requeueAfter returns how long it is until the passing of time changes something, or 0 for never. A

@@ -41,6 +41,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	s.openBook()
 	s.finishActiveRun()
 	s.noticeFailedSource()
+	s.noticeCalendar()
 	uncertain, createErr := r.createDueRuns(ctx, s)
 	if errors.Is(createErr, errStale) {
 		return ctrl.Result{}, nil
@@ -62,6 +63,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	if err := r.SaveStatus(ctx, stored, s.feed); err != nil {
 		return ctrl.Result{}, cluster.IgnoreStale(err)
 	}
+	s.feed.FeedSpec().BindCalendar(s.world.Calendars) // Saving has read the feed anew.
 	r.overwritten.Add(stored.GetResourceVersion(), s.feed)
 	r.Announce(s.feed, s.events...)
 	if err := errors.Join(createErr, r.prune(ctx, s.expiredRuns())); err != nil {
@@ -75,6 +77,7 @@ func (r *reconciler) gather(ctx context.Context, stored v1alpha1.Feed) (_ *state
 	if s.world, err = r.Rules.World(ctx, r.Client, s.feed, s.now); err != nil {
 		return nil, err
 	}
+	stored.FeedSpec().BindCalendar(s.world.Calendars) // So that only a change of status tells the two apart.
 	var reader client.Reader = r.Client
 	if s.isNew() {
 		reader = r.Live // Its Runs may have been restored a moment before it.

@@ -12,6 +12,7 @@ import (
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
 	"daybook.dev/daybook/internal/controller/status"
+	"daybook.dev/daybook/internal/plan/timing"
 )
 
 // refreshesKept is ample, since the same manager passes each refresh to its Outputs as soon as it is recorded.
@@ -77,12 +78,6 @@ func foundNothing(result *v1alpha1.RunResult, earlier []v1alpha1.Refresh) bool {
 	}
 }
 
-// changedNothing reports a refresh that is known to have left every row as it was.
-func changedNothing(result *v1alpha1.RunResult) bool {
-	return result != nil && (result.Outcome == v1alpha1.OutcomeNoData || result.Outcome == v1alpha1.OutcomeUpToDate ||
-		result.FilesUnchanged > 0 && result.FilesRead == 0)
-}
-
 func recordRefresh(source *v1alpha1.DatasourceStatus, run *v1alpha1.Run, now time.Time) {
 	if result := run.Status.Result; result != nil {
 		source.Table = cmp.Or(result.Table, source.Table)
@@ -104,7 +99,7 @@ func recordRefresh(source *v1alpha1.DatasourceStatus, run *v1alpha1.Run, now tim
 	source.Refreshes = append(source.Refreshes, v1alpha1.Refresh{
 		Number: run.Status.Number, At: *status.Seconds(run.At()), Ended: metav1.NewMicroTime(ended),
 		Snapshot:  ptr.Deref(source.Table, v1alpha1.TableStatus{}).Snapshot,
-		Unchanged: changedNothing(run.Status.Result), FoundNothing: foundNothing(run.Status.Result, source.Refreshes),
+		Unchanged: timing.ChangedNothing(run.Status.Result), FoundNothing: foundNothing(run.Status.Result, source.Refreshes),
 	})
 	source.Refreshes = source.Refreshes[max(0, len(source.Refreshes)-refreshesKept):]
 }

@@ -1,10 +1,8 @@
 package feed
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"daybook.dev/daybook/api/v1alpha1"
@@ -15,14 +13,14 @@ import (
 	"daybook.dev/daybook/internal/protocol/report"
 )
 
-// zoneSeparator separates the schedule from the zone in status.observedSchedule.
-const zoneSeparator = " in "
-
 // scheduledRun returns the Run for the next scheduled time that is due, if any.
 //
 // status.nextScheduleTime is the oldest time not yet handled. Missed times get their Runs one at a time, so catchUp
 // applies to the times missed during a long Run just as it does to downtime.
 func (s *state) scheduledRun() *v1alpha1.Run {
+	if s.lacksCalendar() {
+		return s.runWithoutCalendar()
+	}
 	cron := s.syncSchedule()
 	if cron == nil {
 		return nil
@@ -61,7 +59,7 @@ func (s *state) syncSchedule() *schedule.Schedule {
 		s.status.NextScheduleTime, s.status.ObservedSchedule = nil, ""
 		return nil
 	}
-	observed := spec.Schedule + zoneSeparator + cmp.Or(spec.TimeZone, "UTC")
+	observed := observedSchedule(spec)
 	if s.status.ObservedSchedule != observed || s.status.NextScheduleTime == nil {
 		s.dropBacklog()
 		from := s.now
@@ -70,14 +68,16 @@ func (s *state) syncSchedule() *schedule.Schedule {
 		}
 		s.status.NextScheduleTime, s.status.ObservedSchedule = status.Seconds(cron.Next(from)), observed
 	}
+	if spec.IsNarrowed() && !s.followCalendar(cron) {
+		return nil
+	}
 	return cron
 }
 
 // dropBacklog counts as skipped the times that were still due under the previous schedule.
 func (s *state) dropBacklog() {
-	expression, zone, _ := strings.Cut(s.status.ObservedSchedule, zoneSeparator)
-	cron, err := timing.Schedule(&v1alpha1.FeedSpec{Schedule: expression, TimeZone: zone})
-	if err != nil || cron == nil || s.status.NextScheduleTime == nil {
+	cron := s.previousSchedule()
+	if cron == nil || s.status.NextScheduleTime == nil {
 		return
 	}
 	s.adoptScheduledRuns(cron)

@@ -32,7 +32,8 @@ func Setup(mgr ctrl.Manager, access cluster.Access, kind string) error {
 		Watches(&v1alpha1.Run{}, handler.EnqueueRequestsFromMapFunc(r.parentOfRun), builder.WithPredicates(concernsParent)).
 		Watches(&batchv1.Job{}, handler.EnqueueRequestsFromMapFunc(r.parentOfOrphan)).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.parentOfOrphan)).
-		Watches(&v1alpha1.Connection{}, r.feedsNaming(cache.ByConnection))
+		Watches(&v1alpha1.Connection{}, r.feedsNaming(cache.ByConnection)).
+		Watches(&v1alpha1.Calendar{}, r.feedsNaming(cache.ByCalendar), builder.WithPredicates(predicate.GenerationChangedPredicate{}))
 	if r.kind == v1alpha1.KindOutput {
 		feeds = feeds.Watches(&v1alpha1.Datasource{}, r.feedsNaming(cache.BySource))
 	}

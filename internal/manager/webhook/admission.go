@@ -26,7 +26,7 @@ import (
 // Every Run is validated again when it starts.
 //
 // +kubebuilder:webhookconfiguration:mutating=false,name=daybook
-// +kubebuilder:webhook:name=specs.daybook.dev,path=/validate,serviceName=daybook-webhook,serviceNamespace=daybook-system,mutating=false,failurePolicy=fail,sideEffects=None,admissionReviewVersions=v1,groups=daybook.dev,versions=v1alpha1,resources=connections;datasources;outputs,verbs=create;update
+// +kubebuilder:webhook:name=specs.daybook.dev,path=/validate,serviceName=daybook-webhook,serviceNamespace=daybook-system,mutating=false,failurePolicy=fail,sideEffects=None,admissionReviewVersions=v1,groups=daybook.dev,versions=v1alpha1,resources=calendars;connections;datasources;outputs,verbs=create;update
 // +kubebuilder:webhook:name=runs.daybook.dev,path=/validate,serviceName=daybook-webhook,serviceNamespace=daybook-system,mutating=false,failurePolicy=fail,sideEffects=None,admissionReviewVersions=v1,groups=daybook.dev,versions=v1alpha1,resources=runs,verbs=create,patch=`{"objectSelector":{"matchExpressions":[{"key":"daybook.dev/trigger","operator":"NotIn","values":["schedule","request","refresh","book"]}]}}`
 
 // Path is where the API server sends every kind.
@@ -68,6 +68,8 @@ func (v *Validator) Handle(ctx context.Context, request admission.Request) admis
 
 func (v *Validator) review(ctx context.Context, request admission.Request) (review, error) {
 	switch request.Kind.Kind {
+	case v1alpha1.KindCalendar:
+		return v.reviewCalendar(request)
 	case v1alpha1.KindConnection:
 		return v.reviewConnection(ctx, request)
 	case v1alpha1.KindRun:
@@ -75,6 +77,14 @@ func (v *Validator) review(ctx context.Context, request admission.Request) (revi
 	default:
 		return v.reviewFeed(ctx, request)
 	}
+}
+
+func (v *Validator) reviewCalendar(request admission.Request) (review, error) {
+	calendar, old := &v1alpha1.Calendar{}, &v1alpha1.Calendar{}
+	if err := decode(request, calendar, old); err != nil || keepsSpec(request, calendar, old) {
+		return review{}, err
+	}
+	return review{Verdict: check.Calendar(calendar, v.Clock.Now())}, nil
 }
 
 func (v *Validator) reviewConnection(ctx context.Context, request admission.Request) (review, error) {
