@@ -32,6 +32,9 @@ func (k *Keeper) catchUp(ctx context.Context) error {
 	if err == nil && !run.Backfill {
 		err = k.Update(ctx, k.gap)
 	}
+	if err == nil && k.business != nil && !k.Feed.Output {
+		err = k.Update(ctx, k.closedSince)
+	}
 	if err != nil || run.Task != v1alpha1.TaskDismiss {
 		return err
 	}
@@ -89,14 +92,14 @@ func (k *Keeper) scheduled(after, before time.Time) (times []time.Time) {
 	return times[max(0, len(times)-maxWants):]
 }
 
-// WantsAt returns what the feed's Runs at rising times stand for. Each want comes once, with the first of its times.
+// WantsAt returns what the feed's Runs at rising times owe. Each want comes once, with the first of its times.
 func (k *Keeper) WantsAt(times ...time.Time) (wants []book.Want) {
 	seen := map[book.Want]bool{}
 	for _, at := range slices.Backward(times) {
 		if len(wants) >= maxWants {
 			break
 		}
-		own := k.wantsAt(at)
+		own := k.owedAt(at)
 		slices.Reverse(own)
 		wants = append(wants, own...)
 	}

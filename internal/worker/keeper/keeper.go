@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
 	"time"
@@ -37,6 +38,11 @@ type Keeper struct {
 	readOnly bool
 	// home is where an Output's journal is.
 	home *v1alpha1.JournalStore
+
+	// business is nil for a feed that expects every day. lastWants are those of the Run at lastAsked.
+	business  *timing.Business
+	lastAsked time.Time
+	lastWants []book.Want
 }
 
 // Open opens the journal of a Plan's feed, and appends what has happened since the last Run: the table's commits, the
@@ -82,6 +88,12 @@ func newKeeper(env runenv.Env, p *plan.Plan, readOnly bool) *Keeper {
 	if spec.Schedule != "" {
 		feed.Schedule = spec.Schedule + " " + spec.TimeZone
 	}
+	if spec.IsNarrowed() {
+		feed.Schedule += fmt.Sprint(" on business days ", spec.BusinessDayOfMonth)
+	}
+	if p.Output != nil && len(spec.BusinessDayOfMonth) > 0 { // An edit that moves the month's day does not owe it again.
+		feed.Schedule += timing.CalendarDigest(spec)
+	}
 	if p.Output != nil && p.Output.AfterRefresh { // Turning it on, or following other sources, owes nothing for the past.
 		for _, t := range p.Tables {
 			feed.Schedule += " after " + t.Datasource
@@ -90,10 +102,10 @@ func newKeeper(env runenv.Env, p *plan.Plan, readOnly bool) *Keeper {
 			feed.Since = run.At // Having followed a refresh for a past time, it owes those after that one.
 		}
 	}
-	specs, _ := json.Marshal(plan.Plan{Datasource: p.Datasource, Output: p.Output, Connections: p.Connections}) // A Plan always has a JSON form.
+	specs, _ := json.Marshal(plan.Plan{Datasource: p.Datasource, Output: p.Output, Calendar: p.Calendar, Connections: p.Connections}) // A Plan always has a JSON form.
 	sum := sha256.Sum256(specs)
 	feed.Spec = hex.EncodeToString(sum[:8])
-	return &Keeper{Feed: feed, env: env, plan: p, readOnly: readOnly}
+	return &Keeper{Feed: feed, env: env, plan: p, readOnly: readOnly, business: timing.BusinessOf(p.Parent())}
 }
 
 func (k *Keeper) unless(err error) (*Keeper, error) {
