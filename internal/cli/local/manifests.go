@@ -56,11 +56,15 @@ func (m *Manifests) Put(object metav1.Object) {
 		m.worlds[object.GetNamespace()] = w
 	}
 	switch value := object.(type) {
+	case *v1alpha1.Calendar:
+		w.Calendars[value.Name] = value
+		m.bindCalendars(m.Feeds...)
 	case *v1alpha1.Connection:
 		w.Connections[value.Name] = value
 	case v1alpha1.Feed:
 		lookup.AddFeed(w, value)
 		m.Feeds = append(m.Feeds, value)
+		m.bindCalendars(value)
 	}
 }
 
@@ -73,6 +77,8 @@ func (m *Manifests) world(namespace string, at time.Time) check.World {
 // Check returns the webhook's verdict on a new object, at the time that at gives for the object's zone. A Secret has none.
 func (m *Manifests) Check(object metav1.Object, at func(timeZone string) time.Time) (verdict findings.Verdict, isChecked bool) {
 	switch value := object.(type) {
+	case *v1alpha1.Calendar:
+		return check.Calendar(value, at("")), true
 	case *v1alpha1.Connection:
 		return connections.Check(value), true
 	case v1alpha1.Feed:

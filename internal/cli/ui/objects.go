@@ -14,6 +14,7 @@ import (
 // Objects are what a Source holds.
 type Objects struct {
 	Feeds       []v1alpha1.Feed
+	Calendars   []*v1alpha1.Calendar
 	Connections []*v1alpha1.Connection
 	// Faults are those of manifests that could not be read.
 	Faults []string
@@ -34,6 +35,11 @@ func (o Objects) feed(id string) (v1alpha1.Feed, error) {
 
 func (o Objects) world(namespace string, rules lookup.Rules) check.World {
 	w := rules.NewWorld()
+	for _, calendar := range o.Calendars {
+		if calendar.Namespace == namespace {
+			w.Calendars[calendar.Name] = calendar
+		}
+	}
 	for _, connection := range o.Connections {
 		if connection.Namespace == namespace {
 			w.Connections[connection.Name] = connection

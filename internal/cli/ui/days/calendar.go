@@ -26,7 +26,8 @@ type History struct {
 // Calendar shows one feed's days.
 type Calendar struct {
 	History
-	zone *time.Location
+	zone     *time.Location
+	business *timing.Business
 }
 
 // New fails only if the feed's zone is unknown.
@@ -35,7 +36,7 @@ func New(h History) (*Calendar, error) {
 	if err != nil {
 		return nil, fmt.Errorf("spec.timeZone: %w", err)
 	}
-	return &Calendar{h, zone}, nil
+	return &Calendar{h, zone, timing.BusinessOf(h.Feed)}, nil
 }
 
 // Sheet is two months.
@@ -103,6 +104,9 @@ func (c *Calendar) meaning() string {
 func (c *Calendar) find(date string) book.Day {
 	if i, found := slices.BinarySearchFunc(c.Days, date, func(d book.Day, date string) int { return cmp.Compare(d.Date, date) }); found {
 		return c.Days[i]
+	}
+	if why := c.business.Closed(date); why != "" && date <= c.today() && len(c.Days) > 0 && date > c.Days[0].Date {
+		return book.Day{Date: date, State: book.StateSkipped, Reason: why}
 	}
 	return book.Day{Date: date, State: book.Unknown}
 }

@@ -38,6 +38,9 @@ func StandIn(draft v1alpha1.Feed) v1alpha1.Feed {
 	}
 	spec := standIn.FeedSpec()
 	spec.Suspend, spec.Schedule, spec.StaleAfter, spec.Retries = true, "", "", new(int32(0))
+	if spec.IsNarrowed() { // It must go on expecting nothing on closed days. Being suspended, it still has no Run of its own.
+		spec.Schedule = draft.FeedSpec().Schedule
+	}
 	spec.Notify, spec.RenamedFrom = nil, ""
 	spec.SuccessfulRunsHistoryLimit, spec.FailedRunsHistoryLimit = nil, nil // The Run must not be pruned before its pod's log is read.
 	return standIn

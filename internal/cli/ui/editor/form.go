@@ -2,6 +2,7 @@ package editor
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -52,6 +53,8 @@ type Field struct {
 	accepts    names
 	keepsEmpty bool
 	newRow     string
+	// optional is the path of the block that goes when the field is emptied.
+	optional string
 }
 
 // Edit is a new value for a Field.
@@ -115,7 +118,7 @@ func (f *Field) write(d document, value string) error {
 			d.remove(list)
 		}
 	case value == "" && !f.keepsEmpty:
-		d.remove(f.Path)
+		d.remove(cmp.Or(f.optional, f.Path))
 	case f.Control == controlJSON, f.Control == controlCheck:
 		if err := json.Unmarshal([]byte(value), new(json.RawMessage)); err != nil {
 			return fmt.Errorf("this is not JSON, so the YAML keeps what it had: %w", err)

@@ -38,12 +38,15 @@ func (l layout) sections() []Section {
 	name := text("metadata.name", "Name", "")
 	zone := &Field{Path: "spec.timeZone", Label: "Time zone", Control: controlZone}
 	schedule := text("spec.schedule", "Schedule", "Five cron fields, or @daily")
+	runOn := choice("spec.runOn", "Only on", "", string(v1alpha1.RunOnBusinessDays))
+	calendar := text("spec.calendarRef.name", "Calendar", "For business days and bd; Monday to Friday if empty")
+	calendar.Options, calendar.optional = slices.Sorted(maps.Keys(l.world.Calendars)), "spec.calendarRef"
 	parameters := &Field{Path: "spec.parameters", Label: "Parameters", Control: controlLines, Hint: "One on each line: name = value", accepts: builtInNames}
 	if l.text("kind") == v1alpha1.KindOutput {
 		return []Section{
 			{"Output", []*Field{name, zone}},
 			{"Destination", l.block("Write to", destinations)},
-			{"When", []*Field{schedule, {Path: "spec.afterRefresh", Label: "After each refresh of its Datasources", Control: controlCheck}}},
+			{"When", []*Field{schedule, runOn, calendar, {Path: "spec.afterRefresh", Label: "After each refresh of its Datasources", Control: controlCheck}}},
 			{"Rows", l.rowsOfOutput()},
 			{"More values", []*Field{parameters, text("spec.flow", "Flow", "What {flow} gives; the name if empty")}},
 		}
@@ -51,7 +54,7 @@ func (l layout) sections() []Section {
 	return []Section{
 		{"Datasource", []*Field{name, zone, lines("spec.variables", "Variables", "One on each line: day = today-7 .. today, or branch = MI, RM")}},
 		{"Source", l.block("Read from", sources)},
-		{"When", []*Field{schedule, text("spec.initialLastRefresh", "First last_refresh", "If the spec uses it: 2026-01-01, or today-30")}},
+		{"When", []*Field{schedule, runOn, calendar, text("spec.initialLastRefresh", "First last_refresh", "If the spec uses it: 2026-01-01, or today-30")}},
 		{"Table", []*Field{
 			choice("spec.mode", "Mode", "", string(v1alpha1.ModeSnapshot), string(v1alpha1.ModeAppend)),
 			lines("spec.keys", "Keys", "One column on each line, such as _file"), l.where(),

@@ -39,6 +39,7 @@ func placeholdersOf(d document, feed v1alpha1.Feed, w check.World) map[names][]P
 	}
 	if feed != nil {
 		run.ID = feed.FeedStatus().LastRunNumber + 1
+		run.Days, _ = resolve.BusinessDays(feed.FeedSpec()) // The checker reports a fault.
 	}
 	if ds, ok := feed.(*v1alpha1.Datasource); ok && ds.Status.LastRefresh != nil {
 		run.LastRefresh = ds.Status.LastRefresh.Time

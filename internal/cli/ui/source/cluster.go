@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -43,6 +44,14 @@ func (c *Cluster) Objects(ctx context.Context) (ui.Objects, error) {
 	objects := ui.Objects{Feeds: slices.DeleteFunc(feeds, editor.IsStandIn)}
 	objects.Days = func(_ context.Context, feed v1alpha1.Feed, runs []v1alpha1.Run) ([]book.Day, error) {
 		return remote.Days(feed, runs, c.Now())
+	}
+	var calendars v1alpha1.CalendarList
+	// A role from before there were Calendars is enough for feeds that name none.
+	if err := c.Remote.Client.List(ctx, &calendars, client.InNamespace(c.Namespace)); err != nil && !apierrors.IsForbidden(err) {
+		return objects, err
+	}
+	for i := range calendars.Items {
+		objects.Calendars = append(objects.Calendars, &calendars.Items[i])
 	}
 	var connections v1alpha1.ConnectionList
 	err = c.Remote.Client.List(ctx, &connections, client.InNamespace(c.Namespace))

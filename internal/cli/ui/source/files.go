@@ -41,8 +41,11 @@ func (f *Files) Objects(context.Context) (ui.Objects, error) {
 		return entries, err
 	}
 	for _, o := range r.Manifests.Objects {
-		if connection, ok := o.Value.(*v1alpha1.Connection); ok {
-			objects.Connections = append(objects.Connections, connection)
+		switch value := o.Value.(type) {
+		case *v1alpha1.Calendar:
+			objects.Calendars = append(objects.Calendars, value)
+		case *v1alpha1.Connection:
+			objects.Connections = append(objects.Connections, value)
 		}
 	}
 	for _, fault := range r.Manifests.Faults {
