@@ -1,4 +1,4 @@
-// Package v1alpha1 holds Daybook's kinds: Connection, Datasource, Output and Run.
+// Package v1alpha1 holds Daybook's kinds: Calendar, Connection, Datasource, Output and Run.
 //
 // Defaults live in accessor methods and not in the CRDs, so that a manifest means the same with and
 // without a cluster.
@@ -27,6 +27,7 @@ var GroupVersion = schema.GroupVersion{Group: "daybook.dev", Version: "v1alpha1"
 // AddToScheme registers the kinds.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion,
+		&Calendar{}, &CalendarList{},
 		&Connection{}, &ConnectionList{},
 		&Datasource{}, &DatasourceList{},
 		&Output{}, &OutputList{},

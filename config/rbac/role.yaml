@@ -65,6 +65,7 @@ rules:
 - apiGroups:
   - daybook.dev
   resources:
+  - calendars
   - connections
   - datasources
   - outputs
@@ -75,6 +76,7 @@ rules:
 - apiGroups:
   - daybook.dev
   resources:
+  - calendars/status
   - connections/status
   - datasources/status
   - outputs/status

@@ -50,6 +50,7 @@ webhooks:
     - CREATE
     - UPDATE
     resources:
+    - calendars
     - connections
     - datasources
     - outputs

@@ -25,7 +25,7 @@ Every field of ~daybook.dev/v1alpha1~, as ~kubectl explain~ shows it. All kinds 
 needed only where its parent is set.
 
 [Connection](#connection) · [Datasource](#datasource) · [Output](#output) ·
-[Datasource and Output](#datasource-and-output) · [Run](#run)
+[Datasource and Output](#datasource-and-output) · [Run](#run) · [Calendar](#calendar)
 `
 
 var halves = []string{"spec", "status"}
@@ -40,7 +40,7 @@ func main() {
 		log.Fatal("usage: reference FOLDER")
 	}
 	kinds := map[string]kind{}
-	for _, plural := range []string{"connections", "datasources", "outputs", "runs"} {
+	for _, plural := range []string{"calendars", "connections", "datasources", "outputs", "runs"} {
 		var err error
 		if kinds[plural], err = load(filepath.Join(os.Args[1], "daybook.dev_"+plural+".yaml")); err != nil {
 			log.Fatal(err)
@@ -55,6 +55,7 @@ func main() {
 	printKind(kinds["outputs"], alsoShared)
 	printSection("Datasource and Output", "Both kinds have these fields.", shared)
 	printKind(kinds["runs"], "")
+	printKind(kinds["calendars"], "")
 }
 
 func load(path string) (kind, error) {

@@ -92,7 +92,7 @@ func (c *checker) check(ctx context.Context, loaded *local.Manifests) error {
 		}
 		faults = append(faults, reportVerdict(c.env, loaded, o, verdict)...)
 	}
-	const nothing = "the files have no Connection, Datasource, Output or Run"
+	const nothing = "the files have no Calendar, Connection, Datasource, Output or Run"
 	switch {
 	case checked+len(faults) > 0:
 	case c.isStrict:

@@ -20,6 +20,7 @@ import (
 	"daybook.dev/daybook/internal/cli/flags"
 	"daybook.dev/daybook/internal/cli/reference"
 	"daybook.dev/daybook/internal/cli/terminal"
+	"daybook.dev/daybook/internal/plan/timing"
 	"daybook.dev/daybook/internal/protocol/report"
 )
 
@@ -96,7 +97,7 @@ func (l *dayLister) run(cmd *cobra.Command, args []string) error {
 	}
 	for i, f := range all {
 		today := l.env.Now().In(zoneOf(f.feed)).Format(time.DateOnly)
-		all[i].days = slices.DeleteFunc(withUnknown(f.days, first, min(cmp.Or(last, today), today)), func(d book.Day) bool {
+		all[i].days = slices.DeleteFunc(withUnknown(timing.BusinessOf(f.feed).WithClosed(f.days), first, min(cmp.Or(last, today), today)), func(d book.Day) bool {
 			return d.Date < first || last != "" && d.Date > last || l.onlyTrouble && !d.InTrouble()
 		})
 	}

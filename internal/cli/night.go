@@ -109,7 +109,9 @@ func (n *night) sayNotRun(f v1alpha1.Feed, reason string) {
 // yet is run whatever its schedule, so that a new manifest can be tried.
 func (n *night) isNotDue(ctx context.Context, f v1alpha1.Feed, at time.Time) bool {
 	if output, ok := f.(*v1alpha1.Output); ok && output.Spec.AfterRefresh && output.Spec.Schedule == "" {
-		if slices.ContainsFunc(n.here.Manifests.PaceOf(output).Leaders, func(name string) bool { return n.refreshes[[2]string{output.Namespace, name}] != nil }) {
+		if slices.ContainsFunc(n.here.Manifests.PaceOf(output).Leaders, func(name string) bool {
+			return n.here.Manifests.StartsOutputs(n.refreshes[[2]string{output.Namespace, name}])
+		}) {
 			return false
 		}
 		n.sayNotRun(f, "no source that it follows was refreshed")
@@ -167,7 +169,8 @@ func (n *night) execute(ctx context.Context, trigger string, f v1alpha1.Feed, sp
 
 // sync keeps the book of an Output that was not run.
 func (n *night) sync(ctx context.Context, output *v1alpha1.Output, at time.Time) (err error) {
-	if source := n.failedSource(output); source != "" {
+	_, isDue := timing.StandsFor(output.FeedSpec(), at)
+	if source := n.failedSource(output); source != "" && (isDue || output.Spec.AfterRefresh) {
 		err = n.here.Postpone(ctx, output, at, "datasource/"+source+" failed")
 	}
 	if days, _ := n.here.Days(ctx, output); err == nil && len(days) > 0 {

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"daybook.dev/daybook/internal/cli/flags"
+	"daybook.dev/daybook/internal/cli/local"
 	"daybook.dev/daybook/internal/placeholders"
 	"daybook.dev/daybook/internal/plan/resolve"
 )
@@ -15,6 +16,7 @@ import (
 func renderCommand(env Env) *cobra.Command {
 	var request resolve.RenderRequest
 	var at flags.Time
+	var calendar string
 	cmd := &cobra.Command{
 		Use:   "render TEMPLATE",
 		Short: "Print what a template gives, a line for each combination",
@@ -28,6 +30,9 @@ func renderCommand(env Env) *cobra.Command {
 				return err
 			}
 			request.Template, request.At, request.Limits = args[0], at.In(request.TimeZone, env.Now()), limits
+			if request.Calendar, err = local.LoadCalendar(calendar, cmd.InOrStdin()); err != nil {
+				return err
+			}
 			lines, err := resolve.Render(request)
 			if err != nil || len(lines) == 0 {
 				return err
@@ -40,6 +45,7 @@ func renderCommand(env Env) *cobra.Command {
 	flags.RegisterLimits(cmd)
 	own := cmd.Flags()
 	own.StringVar(&request.TimeZone, "time-zone", "", "an IANA `ZONE` such as Europe/Rome (default UTC)")
+	own.StringVar(&calendar, "calendar", "", "a `FILE` with the Calendar that bd counts in (default Monday to Friday)")
 	own.StringArrayVar(&request.Variables, "var", nil, "a variable's `LINE`, such as 'day = today-7 .. today'; may be repeated")
 	own.StringArrayVar(&request.Parameters, "param", nil, "a parameter's `LINE`, such as 'region = north'; may be repeated")
 	own.StringVar(&request.LastRefresh, "last-refresh", "", "the `TIME` of {last_refresh}, written like a range's bound")

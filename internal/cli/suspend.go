@@ -77,10 +77,12 @@ func (s *suspender) set(ctx context.Context, cluster *remote.Cluster, f v1alpha1
 		fmt.Fprintln(s.env.Out, subject, map[bool]string{true: "was already suspended", false: "was not suspended"}[s.suspend])
 		return nil
 	}
+	calendar := f.FeedSpec().Calendar
 	patch := fmt.Appendf(nil, `{"spec":{"suspend":%t}}`, s.suspend)
 	if err := cluster.Client.Patch(ctx, f, client.RawPatch(types.MergePatchType, patch)); err != nil {
 		return fmt.Errorf("%s: %w", subject, err)
 	}
+	f.FeedSpec().Calendar = calendar // The patch has read the feed anew.
 	outcome := map[bool]string{true: "suspended", false: "resumed"}[s.suspend]
 	if active := f.FeedStatus().ActiveRun; s.suspend && active != nil {
 		outcome += "; its active Run " + active.Name + " goes on"

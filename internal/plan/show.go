@@ -48,6 +48,7 @@ func OfTable(ds *v1alpha1.Datasource, w check.World) (*Plan, error) {
 	p, err := OfJournal(ds, w)
 	if err == nil {
 		p.Datasource = &v1alpha1.DatasourceSpec{FeedSpec: v1alpha1.FeedSpec{TimeZone: ds.Spec.TimeZone, RenamedFrom: ds.Spec.RenamedFrom}}
+		p.Calendar = nil
 	}
 	return p, err
 }
@@ -70,6 +71,7 @@ func OfJournal(feed v1alpha1.Feed, w check.World) (*Plan, error) {
 			}
 		}
 	}
+	p.Calendar = p.Feed().Calendar
 	for _, ds := range sources {
 		if err := check.Table(ds, w); err != nil {
 			return nil, err

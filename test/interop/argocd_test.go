@@ -43,7 +43,7 @@ var _ = Describe("Argo CD's health check", func() {
 	}
 
 	DescribeTable("of a spec", func(spec, status, want string) {
-		for _, kind := range []string{"Connection", "Datasource", "Output"} {
+		for _, kind := range []string{"Calendar", "Connection", "Datasource", "Output"} {
 			Expect(health(kind, spec, status)).To(HavePrefix(want), kind)
 		}
 	},

@@ -25,7 +25,7 @@ func TestKustomize(t *testing.T) {
 // targets has the name of the object to which each field refers.
 var targets = map[string]string{
 	"connectionRef": "the-connection", "datasourceRef": "the-datasource", "from": "the-datasource", "outputRef": "the-output",
-	"secretRef": "the-secret", "imagePullSecrets": "the-secret",
+	"calendarRef": "the-calendar", "secretRef": "the-secret", "imagePullSecrets": "the-secret",
 	"claimName": "the-claim", "serviceAccountName": "the-account", "priorityClassName": "the-class",
 }
 
@@ -67,7 +67,7 @@ func references(field string, schema apiextensionsv1.JSONSchemaProps) any {
 
 var _ = It("namePrefix renames every reference that the CRDs have", func() {
 	manifests := others
-	for _, kind := range []string{"Connection", "Datasource", "Output", "Run"} {
+	for _, kind := range []string{"Calendar", "Connection", "Datasource", "Output", "Run"} {
 		content, err := os.ReadFile(filepath.Join(tools.Root(), "config", "crd", "bases", "daybook.dev_"+strings.ToLower(kind)+"s.yaml"))
 		Expect(err).NotTo(HaveOccurred())
 		var crd apiextensionsv1.CustomResourceDefinition

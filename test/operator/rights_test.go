@@ -128,7 +128,7 @@ var _ = Describe("The manager's rights", func() {
 
 var _ = DescribeTable("A role for people gives Daybook's kinds, without their status", func(role, builtIn string, verbs ...string) {
 	var want []string
-	for _, kind := range []string{"connections", "datasources", "outputs", "runs"} {
+	for _, kind := range []string{"calendars", "connections", "datasources", "outputs", "runs"} {
 		for _, verb := range verbs {
 			want = append(want, right(verb, v1alpha1.GroupVersion.Group, kind))
 		}

@@ -403,6 +403,30 @@ spec:
                 required:
                 - connectionRef
                 type: object
+              businessDayOfMonth:
+                description: 'Keeps the schedule to these business days of each month:
+                  1 is the first, and -1 the last.'
+                items:
+                  format: int32
+                  maximum: 31
+                  minimum: -31
+                  type: integer
+                maxItems: 31
+                type: array
+                x-kubernetes-list-type: atomic
+              calendarRef:
+                description: |-
+                  The Calendar that says which days are business days, for runOn, businessDayOfMonth and the unit bd.
+                  Default: Monday to Friday.
+                properties:
+                  name:
+                    description: The object's name.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                type: object
               catchUp:
                 description: |-
                   What happens to times missed through downtime or a long run. All runs each in order (the newest
@@ -1142,6 +1166,12 @@ spec:
                     - Keep
                     type: string
                 type: object
+              runOn:
+                description: BusinessDays leaves out the schedule's times on closed
+                  days.
+                enum:
+                - BusinessDays
+                type: string
               schedule:
                 description: |-
                   When to run: five cron fields, or @hourly, @daily, @weekly, @monthly or @yearly.
@@ -1158,7 +1188,7 @@ spec:
               staleAfter:
                 description: |-
                   How long without a success before the condition Fresh turns false. A refresh that finds nothing does not count.
-                  Without it there is no such condition.
+                  Nor do closed days, for a feed that keeps business days. Without it there is no such condition.
                 maxLength: 32
                 type: string
               successfulRunsHistoryLimit:
@@ -1869,6 +1899,10 @@ spec:
                 maxItems: 10
                 type: array
                 x-kubernetes-list-type: atomic
+              observedCalendar:
+                description: A digest of the Calendar as it was last seen.
+                maxLength: 16
+                type: string
               observedGeneration:
                 default: -1
                 description: The generation of the spec that this status describes.
@@ -1877,7 +1911,7 @@ spec:
               observedSchedule:
                 description: The schedule and zone that nextScheduleTime was worked
                   out from.
-                maxLength: 400
+                maxLength: 512
                 type: string
               preview:
                 description: 'What the next run will use: a line for each templated

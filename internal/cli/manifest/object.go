@@ -21,6 +21,7 @@ import (
 const kindSecret = "Secret"
 
 var kinds = map[string]func() metav1.Object{
+	v1alpha1.KindCalendar:   func() metav1.Object { return &v1alpha1.Calendar{} },
 	v1alpha1.KindConnection: func() metav1.Object { return &v1alpha1.Connection{} },
 	v1alpha1.KindDatasource: func() metav1.Object { return &v1alpha1.Datasource{} },
 	v1alpha1.KindOutput:     func() metav1.Object { return &v1alpha1.Output{} },

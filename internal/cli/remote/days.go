@@ -32,5 +32,6 @@ func (c *Cluster) Reread(ctx context.Context, feed v1alpha1.Feed, ended *v1alpha
 		active := fresh.FeedStatus().ActiveRun
 		return ended == nil || active == nil || active.UID != string(ended.UID) || time.Since(start) > patience, err
 	})
+	fresh.FeedSpec().Calendar = feed.FeedSpec().Calendar
 	return fresh, err
 }

@@ -39,7 +39,7 @@ func (c *Cluster) Find(ctx context.Context, namespace, ref, kind string) (v1alph
 		return nil, fmt.Errorf("%s means several objects: write %s or %s", ref, reference.To(found[0]), reference.To(found[1]))
 	}
 	if len(found) == 1 {
-		return found[0], nil
+		return found[0], lookup.BindCalendars(ctx, c.Client, found[0])
 	}
 	others, _ := c.Feeds(ctx, namespace) // Only a hint.
 	if len(others) == 0 {
@@ -76,7 +76,7 @@ func (c *Cluster) Feeds(ctx context.Context, namespace string) ([]v1alpha1.Feed,
 			return nil
 		})
 	}
-	return feeds, nil
+	return feeds, lookup.BindCalendars(ctx, c.Client, feeds...)
 }
 
 // Runs lists the Runs of a namespace, or with "" of all.

@@ -107,7 +107,7 @@ func wantsAt(feed v1alpha1.Feed, at time.Time) (wants []book.Want) {
 		const widest = math.MaxInt16
 		var f findings.List
 		resolved := resolve.Datasource(&f, &feed.Spec, connections.Kind{}, resolve.Limits{MaxValues: widest, MaxAPICalls: widest}, at, lastRefresh)
-		if f.Result().Err() == nil && feed.Spec.SourceConnection() != "" {
+		if f.Result().Usable() == nil && feed.Spec.SourceConnection() != "" {
 			wants = timing.Wants(&feed.Spec, resolved.Refresh(), at)
 		}
 	}

@@ -80,6 +80,7 @@ func Datasource(f *findings.List, spec *v1alpha1.DatasourceSpec, on connections.
 	}
 	d := &Templates{resolver: newResolver(f, declarations(spec), spec.TimeZone, run, inSpec)}
 	d.schedule = spec.Schedule
+	d.useCalendar(&spec.FeedSpec)
 	if (spec.Files == nil) == (spec.API == nil) {
 		return d
 	}

@@ -36,6 +36,7 @@ type Delivery struct {
 func Output(f *findings.List, spec *v1alpha1.OutputSpec, name string, at time.Time, number int64, on v1alpha1.ConnectionSpec, known schema.Columns) *Delivery {
 	run := placeholders.Run{At: at, Flow: cmp.Or(spec.Flow, name), ID: number}
 	r := newResolver(f, placeholders.Declarations{Side: placeholders.Output, Parameters: spec.Parameters}, spec.TimeZone, run, inSpec)
+	r.useCalendar(&spec.FeedSpec)
 	r.checkForEach(spec)
 	var steps []resolveStep
 	for _, block := range Destinations(spec) {

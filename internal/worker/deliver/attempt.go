@@ -113,6 +113,8 @@ func (a *attempt) decide(ctx context.Context) (result v1alpha1.RunResult, err er
 		return a.leave(ctx, a.moved())
 	case run.ByHand:
 		return result, nil
+	case d.Sent == nil && a.data.hasNothing() && a.keeper.Excuse(a.want) != "":
+		return a.leave(ctx, book.Entry{Kind: book.Skipped, Cause: a.keeper.Excuse(a.want)})
 	case d.Sent == nil && rulesOf(a.job).Holds(run.At, a.data.coverage):
 		return a.leave(ctx, book.Entry{Kind: book.Held, Cause: a.data.lack + ", and ifIncomplete is Wait"})
 	case run.Revision == 0, d.IsNew, d.IsResumed:

@@ -130,7 +130,12 @@ type arrival struct {
 	// lack says what is not there. bare are the sources that have loaded nothing for the delivery.
 	lack string
 	bare []string
+	// isUntold says that a source has no record of the days.
+	isUntold bool
 }
+
+// hasNothing reports whether some source has brought nothing for the delivery.
+func (a arrival) hasNothing() bool { return a.coverage == book.NoData || len(a.bare) > 0 || a.isUntold }
 
 func arrivalOf(j job) (arrival, error) {
 	a := arrival{coverage: book.AllData}
@@ -138,7 +143,10 @@ func arrivalOf(j job) (arrival, error) {
 		all, last, isKnown, err := j.waitsFor(s)
 		if err != nil {
 			return a, err
-		} else if !isKnown || j.plan.IsIdle(s.name) {
+		} else if !isKnown {
+			a.isUntold = true
+			continue
+		} else if j.plan.IsIdle(s.name) {
 			continue
 		}
 		// A Book's error comes again from its next call.

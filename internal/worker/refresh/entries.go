@@ -6,6 +6,7 @@ import (
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
 	"daybook.dev/daybook/internal/protocol/report"
+	"daybook.dev/daybook/internal/worker/keeper"
 )
 
 // maxCause bounds a cause in the journal, where each of a Run's values repeats it.
@@ -76,7 +77,10 @@ func (t Task) replacesValue(look Look) bool {
 func gapsOf(t Task, look Look, combination int) (entries []book.Entry) {
 	if target := t.Targets[combination]; look.Missing != "" && (!target.IsLate || target.Gap != book.NoFile || target.IsUnchecked || look.NotReady != "") {
 		e := t.entry(book.NoFile, combination)
-		e.Cause, e.Allowed = "no file matches "+look.Missing, t.Spec.Files.Missing == v1alpha1.MissingAllow
+		e.Cause, e.Allowed = keeper.NoFileCause+look.Missing, t.Spec.Files.Missing == v1alpha1.MissingAllow
+		if look.Excuse != "" {
+			e.Cause, e.Allowed, e.Supersedes = look.Excuse, true, false
+		}
 		if look.NotReady != "" {
 			e.Cause, e.Allowed = look.NotReady, false
 		}

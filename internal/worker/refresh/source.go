@@ -51,6 +51,8 @@ type Listing struct {
 type Look struct {
 	// Missing is the path that was expected, if nothing matched.
 	Missing string `json:",omitempty"`
+	// Excuse says why the calendar expects none.
+	Excuse string `json:",omitempty"`
 	// NotReady says why a file that does match cannot be read yet.
 	NotReady string `json:",omitempty"`
 	// Held names a file that is not read for this combination, since the table has it or another combination takes it.

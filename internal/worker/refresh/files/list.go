@@ -33,7 +33,7 @@ func (s *source) List(ctx context.Context, t refresh.Task) (listing refresh.List
 	if err != nil {
 		return listing, err
 	}
-	if len(own.files) > 0 || t.Spec.Files.Missing == v1alpha1.MissingAllow {
+	if len(own.files) > 0 || own.policy(t) == v1alpha1.MissingAllow {
 		own.Missing = own.owed
 	}
 	listing.Result = describeGaps(own.Result)
@@ -43,7 +43,7 @@ func (s *source) List(ctx context.Context, t refresh.Task) (listing refresh.List
 		return listing, nil
 	}
 	if t.Own() > 0 {
-		err = checkGaps(t.Spec.Files.Missing, own.Result)
+		err = checkGaps(own.policy(t), own.Result)
 	}
 	if err == nil {
 		own.files, err = s.sift(ctx, t, own, &listing)
@@ -102,6 +102,7 @@ func (s *source) find(ctx context.Context, t refresh.Task, span refresh.Span, re
 	if err := s.noteNotReady(ctx, t, f, listing); err != nil {
 		return f, err
 	}
+	f.excuse(t, listing)
 	return f, addFingerprints(t, f.files)
 }
 
