@@ -57,13 +57,17 @@ type DatasourceSpec struct {
 	// +optional
 	InitialLastRefresh string `json:"initialLastRefresh,omitempty"`
 
-	// The files to read. Set this or api.
+	// The files to read. Set this, api or database.
 	// +optional
 	Files *FilesSource `json:"files,omitempty"`
 
-	// The API to call. Set this or files.
+	// The API to call. Set this, files or database.
 	// +optional
 	API *APISource `json:"api,omitempty"`
+
+	// The database to query. Set this, files or api.
+	// +optional
+	Database *DatabaseSource `json:"database,omitempty"`
 
 	// Snapshot rebuilds the table. Append replaces the rows whose key appears again and keeps all others.
 	// Default: Snapshot, but a spec with keys or last_refresh must state its mode.
@@ -77,7 +81,7 @@ type DatasourceSpec struct {
 	// +optional
 	Keys []string `json:"keys,omitempty"`
 
-	// What happens to new rows that share a key. Default: KeepAll from files, and KeepLast from an API.
+	// What happens to new rows that share a key. Default: KeepAll from files, and KeepLast from an API or a database.
 	// +optional
 	RepeatedKeys RepeatedKeysPolicy `json:"repeatedKeys,omitempty"`
 
@@ -106,6 +110,10 @@ type DatasourceSpec struct {
 
 // ModeOrDefault returns what a refresh does with the table's rows.
 func (s *DatasourceSpec) ModeOrDefault() Mode { return cmp.Or(s.Mode, ModeSnapshot) }
+
+// AsksForRows reports whether the source is asked once for each combination of the variables, as an API and a database
+// are. Unlike files, its answers cannot be listed, and may differ each time.
+func (s *DatasourceSpec) AsksForRows() bool { return s.API != nil || s.Database != nil }
 
 // HasKey reports whether a column is among the keys, ignoring case and outer spaces.
 func (s *DatasourceSpec) HasKey(column string) bool {
@@ -177,7 +185,7 @@ func (s *DatasourceSpec) RetentionOrDefault() time.Duration {
 	return s.Table.Retention.Or(week)
 }
 
-// Datasource reads dated files, or an API, into a table, on a schedule.
+// Datasource reads dated files, an API or a database into a table, on a schedule.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:categories=daybook,shortName=dsrc
@@ -211,9 +219,21 @@ func (s *DatasourceSpec) SourceConnection() string {
 		return s.Files.ConnectionRef.Name
 	case s.API != nil:
 		return s.API.ConnectionRef.Name
+	case s.Database != nil:
+		return s.Database.ConnectionRef.Name
 	default:
 		return ""
 	}
+}
+
+// SourceBlocks returns the names of the sources that the spec sets. A valid one has exactly one.
+func (s *DatasourceSpec) SourceBlocks() (names []string) {
+	for i, isSet := range []bool{s.Files != nil, s.API != nil, s.Database != nil} {
+		if isSet {
+			names = append(names, []string{"files", "api", "database"}[i])
+		}
+	}
+	return names
 }
 
 // SourceNames implements Feed.

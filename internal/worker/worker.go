@@ -14,6 +14,7 @@ import (
 	"daybook.dev/daybook/internal/worker/notify"
 	"daybook.dev/daybook/internal/worker/refresh"
 	"daybook.dev/daybook/internal/worker/refresh/calls"
+	"daybook.dev/daybook/internal/worker/refresh/database"
 	"daybook.dev/daybook/internal/worker/refresh/files"
 	"daybook.dev/daybook/internal/worker/runenv"
 	"daybook.dev/daybook/internal/worker/shard"
@@ -51,8 +52,12 @@ func Run(ctx context.Context, p *plan.Plan, env runenv.Env) (result v1alpha1.Run
 
 // openSource has a line for each kind of source that a Datasource can name.
 func openSource(t refresh.Task) (refresh.Source, error) {
-	if t.Spec.API != nil {
+	switch {
+	case t.Spec.API != nil:
 		return calls.Open(t)
+	case t.Spec.Database != nil:
+		return database.Open(t)
+	default:
+		return files.Open(t), nil
 	}
-	return files.Open(t), nil
 }

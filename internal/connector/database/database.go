@@ -1,4 +1,5 @@
-// Package database loads rows into a table of PostgreSQL or MySQL: whole, unchanged and once.
+// Package database loads rows into a table of PostgreSQL or MySQL: whole, unchanged and once. It also reads
+// the results of queries, from a Snapshot.
 package database
 
 import (
@@ -15,7 +16,7 @@ import (
 	"daybook.dev/daybook/internal/data/schema"
 )
 
-const loginTimeout = 30 * time.Second
+const loginTimeout, closeTimeout = 30 * time.Second, 5 * time.Second
 
 // Config is a server and a login.
 type Config struct {
@@ -73,7 +74,7 @@ type Outcome struct {
 	Digest   string
 }
 
-// Session is one connection, for one load. Closing it undoes a load that did not end.
+// Session is one connection, for one load or one Snapshot. Closing it undoes a load that did not end.
 type Session struct {
 	server  server
 	secrets *redact.Secrets
@@ -106,6 +107,8 @@ type server interface {
 	// merge and clear apply the stage to a table whose name is quoted.
 	merge(ctx context.Context, table string, columns, keys []column) error
 	clear(ctx context.Context, table string, keys []column) (int64, error)
+	// beginReading opens a read-only transaction in place of a load.
+	beginReading(ctx context.Context, zone *time.Location) (reading, error)
 	dialect() dialect
 	close()
 }

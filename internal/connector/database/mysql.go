@@ -46,6 +46,10 @@ func openMySQL(ctx context.Context, c Config, security *tls.Config) (server, err
 	config.Net, config.Addr, config.DBName = "tcp", net.JoinHostPort(c.Host, strconv.Itoa(int(cmp.Or(c.Port, 3306)))), c.Name
 	config.User, config.Passwd, config.TLS, config.Logger = c.Username, c.Password, security, &driver.NopLogger{}
 	config.DialFunc = c.Dialer.Dial
+	// A TINYINT(1) may hold 2, which would be read as true.
+	if err := config.Apply(driver.TinyInt1IsBool(false)); err != nil {
+		return nil, err
+	}
 	connector, err := driver.NewConnector(config)
 	if err != nil {
 		return nil, err

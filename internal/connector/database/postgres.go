@@ -15,7 +15,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -74,9 +73,14 @@ func openPostgres(ctx context.Context, c Config, security *tls.Config) (server, 
 func (p *postgres) dialect() dialect { return postgresDialect }
 
 func (p *postgres) close() {
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()
 	_ = p.conn.Close(ctx)
+	// After a cancelled statement the server is being asked to stop it, which the end of the process would cut off.
+	select {
+	case <-p.conn.CleanupDone():
+	case <-ctx.Done():
+	}
 }
 
 func (p *postgres) result(ctx context.Context, statement string, args []string) *pgconn.Result {

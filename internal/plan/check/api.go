@@ -97,10 +97,11 @@ func checkDottedPath(f *findings.List, path *field.Path, text string) {
 	}
 }
 
-func checkAPIColumns(f *findings.List, spec *v1alpha1.DatasourceSpec) {
+// checkAskedColumns checks the keys and filters of a source that AsksForRows. noFile is the refusal of a file's column.
+func checkAskedColumns(f *findings.List, spec *v1alpha1.DatasourceSpec, noFile string) {
 	ofFiles := func(path *field.Path, name string) {
 		if folded := schema.Fold(name); folded == schema.FileColumn || folded == schema.FileModifiedAtColumn {
-			f.Invalid(path, name, "rows from an API have no such column: use a field of the records, or a _param_ column")
+			f.Invalid(path, name, "%s", noFile)
 		}
 	}
 	for i, key := range spec.Keys {
@@ -109,6 +110,13 @@ func checkAPIColumns(f *findings.List, spec *v1alpha1.DatasourceSpec) {
 	for i, filter := range spec.Where {
 		ofFiles(wherePath.Index(i).Child("column"), filter.Column)
 	}
+	if keyedByCall(spec) && spec.RepeatedKeys == v1alpha1.RepeatedKeysKeepLast {
+		f.Warn(specPath.Child("repeatedKeys"), "the keys are _param_ columns alone, so KeepLast keeps only one row of each call")
+	}
+}
+
+func checkAPIColumns(f *findings.List, spec *v1alpha1.DatasourceSpec) {
+	checkAskedColumns(f, spec, "rows from an API have no such column: use a field of the records, or a _param_ column")
 	if list := spec.API.Response.Explode; list != "" && spec.RepeatedKeys == "" && len(spec.Keys) > 0 && !keyedByCall(spec) {
 		isOfItem := func(key string) bool { return strings.HasPrefix(schema.Fold(key)+".", schema.Fold(list)+".") }
 		if !slices.ContainsFunc(spec.Keys, isOfItem) {
@@ -116,19 +124,16 @@ func checkAPIColumns(f *findings.List, spec *v1alpha1.DatasourceSpec) {
 				"add a key such as %[1]s.id, or set repeatedKeys to KeepAll", list)
 		}
 	}
-	if keyedByCall(spec) && spec.RepeatedKeys == v1alpha1.RepeatedKeysKeepLast {
-		f.Warn(specPath.Child("repeatedKeys"), "the keys are _param_ columns alone, so KeepLast keeps only one row of each call")
-	}
 }
 
 func keyedByCall(spec *v1alpha1.DatasourceSpec) bool {
 	return len(spec.Keys) > 0 && !slices.ContainsFunc(spec.Keys, func(key string) bool { return !isParam(key) })
 }
 
-// RepeatedKeys returns what becomes of a Datasource's new rows that share a key. An API's key names one record,
+// RepeatedKeys returns what becomes of a Datasource's new rows that share a key. An API's or a database's key names one record,
 // unless it is made of _param_ columns alone: then it names all the records of a call.
 func RepeatedKeys(spec *v1alpha1.DatasourceSpec) v1alpha1.RepeatedKeysPolicy {
-	if spec.API != nil && !keyedByCall(spec) {
+	if spec.AsksForRows() && !keyedByCall(spec) {
 		return cmp.Or(spec.RepeatedKeys, v1alpha1.RepeatedKeysKeepLast)
 	}
 	return cmp.Or(spec.RepeatedKeys, v1alpha1.RepeatedKeysKeepAll)

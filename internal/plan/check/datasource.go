@@ -29,13 +29,16 @@ func checkDatasource(f *findings.List, ds *v1alpha1.Datasource, w World) *resolv
 	} else if resolved.UpToDate {
 		f.Previews = append(f.Previews, findings.Preview{Field: "spec.variables", Text: "up to date: nothing is new since last_refresh"})
 	}
-	switch {
-	case spec.Files == nil && spec.API == nil:
-		f.Required(filesPath, "say which files to read, or set api to call an API")
-	case spec.Files != nil && spec.API != nil:
-		f.Forbidden(specPath, "it has files and api: keep exactly one, and make a Datasource for each")
+	switch blocks := spec.SourceBlocks(); {
+	case len(blocks) == 0:
+		f.Required(filesPath, "say which files to read, or set api to call an API, or database to run a query")
+	case len(blocks) > 1:
+		f.Forbidden(specPath, "it has "+valid.Join(blocks, " and ")+": keep exactly one, and make a Datasource for each")
 	case spec.API != nil:
 		checkAPI(f, spec, w)
+	case spec.Database != nil:
+		checkConnectionRef(f, specPath.Child("database"), spec.Database.ConnectionRef.Name, connections.QueryDatabase, w)
+		checkAskedColumns(f, spec, "rows from a database have no such column: use a column of the query, or a _param_ column")
 	default:
 		checkFiles(f, spec, w)
 	}
@@ -65,7 +68,7 @@ func checkMode(f *findings.List, spec *v1alpha1.DatasourceSpec, usesLastRefresh 
 	case spec.Mode == "" && usesLastRefresh:
 		f.Required(specPath.Child("mode"), "a spec that uses last_refresh must state its mode"+choice)
 	case spec.Mode == v1alpha1.ModeAppend && len(spec.Keys) == 0:
-		f.Required(keysPath, "Append needs keys to know which old rows to replace, such as [_file] for files or [id] for an API")
+		f.Required(keysPath, "Append needs keys to know which old rows to replace, such as [_file] for files or [id] for an API or a database")
 	}
 	if spec.RepeatedKeys != "" && len(spec.Keys) == 0 {
 		f.Forbidden(specPath.Child("repeatedKeys"), "there are no keys to repeat: set keys, or remove this")

@@ -151,6 +151,8 @@ func checkShards(f *findings.List, ds *v1alpha1.Datasource, w World) {
 	const fix = "remove shards, or create a Datasource whose spec.table.connectionRef names an s3 Connection or a volume with a ReadWriteMany claim"
 	claim := SharedClaim(ds, w)
 	switch modes, known := w.AccessModes[claim]; {
+	case ds.Spec.Database != nil && ds.Spec.Worker.ShardsOrDefault() > 1:
+		f.Forbidden(shardsPath, "a database is read in one transaction, which shards cannot share: remove this")
 	case claim == v1alpha1.DefaultTableClaim:
 		f.Forbidden(shardsPath, "the table is on the claim "+claim+", whose pods all run on one node: "+fix)
 	case known && !slices.Contains(modes, corev1.ReadWriteMany):

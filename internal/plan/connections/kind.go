@@ -27,6 +27,7 @@ const (
 	CallAPI
 	SendMail
 	LoadDatabase
+	QueryDatabase
 )
 
 // Kind is an entry of the table. Type, Can, isSet, login and check are required.
@@ -34,6 +35,8 @@ type Kind struct {
 	// Type is the name of the kind's block in a spec.
 	Type v1alpha1.ConnectionType
 	Can  Capability
+	// Driver is a database's. KindOf sets it.
+	Driver v1alpha1.DatabaseDriver
 	// NoFolders says that a folder is only a prefix of names, so it need not exist.
 	NoFolders bool
 	// PerUserFiles says that the same path is another file for another username.
@@ -74,10 +77,14 @@ type Login struct {
 
 // KindOf returns the kind of a valid spec, or the zero Kind for one with no block.
 func KindOf(s *v1alpha1.ConnectionSpec) Kind {
+	var kind Kind
 	if i := slices.IndexFunc(Kinds, func(k Kind) bool { return k.isSet(s) }); i >= 0 {
-		return Kinds[i]
+		kind = Kinds[i]
 	}
-	return Kind{}
+	if kind.Type == v1alpha1.ConnectionDatabase {
+		kind.Driver = s.Database.Driver
+	}
+	return kind
 }
 
 // LoginOf returns what a Connection needs to log in, to its service and to its proxy.

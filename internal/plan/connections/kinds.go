@@ -60,7 +60,7 @@ var Kinds = []Kind{
 		check:        checkSMTP,
 	},
 	{
-		Type: v1alpha1.ConnectionDatabase, Can: LoadDatabase,
+		Type: v1alpha1.ConnectionDatabase, Can: LoadDatabase | QueryDatabase,
 		isSet:        func(s *spec) bool { return s.Database != nil },
 		login:        always(usernameAndPassword),
 		usesTLS:      func(s *spec) bool { return s.Database.TLS != v1alpha1.DatabaseNoTLS },

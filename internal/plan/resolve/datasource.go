@@ -10,6 +10,7 @@ import (
 	"daybook.dev/daybook/internal/placeholders"
 	"daybook.dev/daybook/internal/plan/connections"
 	"daybook.dev/daybook/internal/plan/findings"
+	"daybook.dev/daybook/internal/plan/sqltext"
 )
 
 // Refresh is a Datasource's Plan with its templates resolved.
@@ -43,7 +44,9 @@ type Combination struct {
 	Pattern string
 	// Request takes the place of those three for an API.
 	Request Request
-	Where   []expr.Filter
+	// Query does so for a database.
+	Query sqltext.Query
+	Where []expr.Filter
 }
 
 // Templates holds a Datasource's templates, resolved as far as its faults allow.
@@ -56,6 +59,7 @@ type Templates struct {
 	values                   *placeholders.Values
 	folders, globs, patterns column
 	request                  *requestTemplate
+	query                    *queryTemplate
 	where                    []resolvedFilter
 }
 
@@ -81,11 +85,14 @@ func Datasource(f *findings.List, spec *v1alpha1.DatasourceSpec, on connections.
 	d := &Templates{resolver: newResolver(f, declarations(spec), spec.TimeZone, run, inSpec)}
 	d.schedule = spec.Schedule
 	d.useCalendar(&spec.FeedSpec)
-	if (spec.Files == nil) == (spec.API == nil) {
+	switch {
+	case len(spec.SourceBlocks()) != 1:
 		return d
-	}
-	if spec.API != nil {
+	case spec.API != nil:
 		d.resolveAPI(spec)
+		return d
+	case spec.Database != nil:
+		d.resolveDatabase(spec, on.Driver)
 		return d
 	}
 	folder := d.parse(specPath.Child("files", "folder"), spec.Files.Folder)
@@ -142,9 +149,12 @@ func (d *Templates) Refresh() *Refresh {
 			labels[v] = variables[v].Name + "=" + value
 		}
 		c := Combination{Label: strings.Join(labels, ", "), Values: values, Where: filtersAt(d.where, i)}
-		if d.request != nil {
+		switch {
+		case d.request != nil:
 			c.Request = d.request.at(i)
-		} else {
+		case d.query != nil:
+			c.Query = d.query.at(i)
+		default:
 			c.Folder, c.Glob, c.Pattern = d.folders.at(i), d.globs.at(i), d.patterns.at(i)
 		}
 		refresh.Combinations[i] = c

@@ -100,8 +100,8 @@ func Blame(ctx context.Context, t Task, source Source, failure error) error {
 	bad, suspects := []BadItem(nil), listed.suspects
 	listed.suspects = nil
 	named := slices.IndexFunc(suspects, func(item Item) bool { return t.isNamedIn(item, failure) })
-	// An API is not asked again for the Run's own values, and a Snapshot cannot do without any file.
-	tried := slices.DeleteFunc(slices.Clone(suspects), func(item Item) bool { return t.IsSnapshot() || t.Spec.API != nil && !t.MayLeaveOut(item) })
+	// An API or a database is not asked again for the Run's own values, and a Snapshot cannot do without any file.
+	tried := slices.DeleteFunc(slices.Clone(suspects), func(item Item) bool { return t.IsSnapshot() || t.Spec.AsksForRows() && !t.MayLeaveOut(item) })
 	if fault.IsPermanent(failure) && len(suspects) > 1 && (named < 0 || t.Spec.Files != nil || t.MayLeaveOut(suspects[named])) {
 		var err error
 		if bad, err = screen(ctx, t, source, tried); err != nil {
@@ -160,7 +160,7 @@ func mayBeOfItem(ctx context.Context, err error) bool {
 // isNamedIn reports whether a message is about an item: it has the file's whole path, or the call's values.
 func (t Task) isNamedIn(item Item, failure error) bool {
 	name, text := item.Path, " "+failure.Error()+" "
-	if t.Spec.API != nil {
+	if t.Spec.AsksForRows() {
 		name = t.Resolved.Combinations[item.Combination].Label
 	}
 	return name == "" || slices.ContainsFunc([]string{":", ",", " ", ")"}, func(after string) bool {

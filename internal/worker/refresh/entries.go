@@ -35,7 +35,7 @@ func entriesOf(t Task, listing Listing, batch Batch, loads bool) (entries []book
 	for i, item := range listing.Items {
 		e := t.entry(book.Loaded, item.Combination)
 		e.Name, e.Fingerprint, e.Bytes, e.SHA256 = item.Name, item.Fingerprint, batch.Sums[i].Bytes, batch.Sums[i].SHA256
-		if t.Spec.API != nil { // An answer may change at any time, so a rollback cannot bar it.
+		if t.Spec.AsksForRows() { // An answer may change at any time, so a rollback cannot bar it.
 			e.Fingerprint = ""
 		}
 		for _, part := range batch.Stage.Reads(i) {
@@ -70,7 +70,7 @@ func entriesOf(t Task, listing Listing, batch Batch, loads bool) (entries []book
 
 // replacesValue reports whether a combination's items take the place of all its earlier rows.
 func (t Task) replacesValue(look Look) bool {
-	return t.IsSnapshot() || t.Spec.API != nil || !look.IsPartial && isKeyOfValues(t)
+	return t.IsSnapshot() || t.Spec.AsksForRows() || !look.IsPartial && t.IsKeyedByValues()
 }
 
 // gapsOf tells of a combination's bad items, or that it has none at all. A late value that is still missing needs no entry.
@@ -119,10 +119,7 @@ func describeLooks(t Task, listing Listing) (result v1alpha1.RunResult) {
 			causes = append(causes, bad.Cause)
 		}
 	}
-	noun := "file"
-	if t.Spec.API != nil {
-		noun = "call"
-	}
+	noun := map[string]string{"files": "file", "api": "call", "database": "result"}[t.Spec.SourceBlocks()[0]]
 	if len(late) > 0 {
 		Note(&result, "caught up on %s: %s", report.Count(len(late), "late "+noun), report.Some(late, ", "))
 	}

@@ -36,8 +36,8 @@ func narrows(t Task, param schema.Column) bool {
 		slices.ContainsFunc(t.Resolved.Params, func(c schema.Column) bool { return c.Type != schema.Text && t.Spec.HasKey(c.Name) })
 }
 
-// isKeyOfValues reports whether the keys are all _param_ columns.
-func isKeyOfValues(t Task) bool {
+// IsKeyedByValues reports whether the keys are all _param_ columns.
+func (t Task) IsKeyedByValues() bool {
 	return len(t.Spec.Keys) > 0 && !slices.ContainsFunc(t.Spec.Keys, func(key string) bool { return t.Resolved.Params.Index(key) < 0 })
 }
 
@@ -69,7 +69,7 @@ func resolveKey(t Task, all schema.Columns, listing Listing, batch Batch) (k key
 		return k, nil
 	}
 	k.ofItems = valuesOf(batch, k.columns)
-	if isKeyOfValues(t) {
+	if t.IsKeyedByValues() {
 		k.narrow = narrowing(t, all, listing, batch)
 	}
 	return k, nil

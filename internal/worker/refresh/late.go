@@ -2,6 +2,7 @@ package refresh
 
 import (
 	"encoding/json"
+	"fmt"
 	"hash/crc32"
 	"reflect"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
 	"daybook.dev/daybook/internal/plan/resolve"
+	"daybook.dev/daybook/internal/plan/sqltext"
 	"daybook.dev/daybook/internal/plan/timing"
 )
 
@@ -23,6 +25,9 @@ type Target struct {
 	// covers are owed values that stand for the same files or call, as do all times of a pattern with no date.
 	covers []book.Want
 }
+
+// Fingerprint stands for the item of a source that is asked for each value.
+func (t Target) Fingerprint() string { return fmt.Sprintf("%s %d %s", t.Day, t.Time.Unix(), t.Value) }
 
 // valueOf leaves out of a want the Run that had it.
 func valueOf(w book.Want) book.Want {
@@ -167,14 +172,25 @@ type resolution struct {
 func newPast(t Task) past {
 	_, hasRange := timing.DayVariableOf(t.Spec)
 	scope, _ := resolve.ScopeOf(t.Spec)
-	rest := *t.Spec
-	rest.Variables, rest.InitialLastRefresh = nil, ""
-	text, _ := json.Marshal(rest) // A spec always has a JSON form.
-	inTemplates := strings.Contains(strings.ToLower(string(text)), "last_refresh")
+	inTemplates := hasLastRefreshInTemplates(t)
 	return past{
 		task: t, most: mostValues(t), hasRange: hasRange, restarts: hasRange && scope.UsesLastRefresh() && !inTemplates,
 		followsOn: !hasRange && inTemplates, resolved: map[[2]time.Time]resolution{},
 	}
+}
+
+func hasLastRefreshInTemplates(t Task) bool {
+	const name = "last_refresh"
+	rest := *t.Spec
+	rest.Variables, rest.InitialLastRefresh, rest.Database = nil, "", nil
+	if source := t.Spec.Database; source != nil { // A query may well have a column of that name.
+		statement, err := sqltext.Parse(source.Query, t.Plan.Connections[source.ConnectionRef.Name].Database.Driver)
+		if err == nil && statement.HasName(name) {
+			return true
+		}
+	}
+	text, _ := json.Marshal(rest) // A spec always has a JSON form.
+	return strings.Contains(strings.ToLower(string(text)), name)
 }
 
 // find returns the combination that a value had. It reports false if the spec no longer has that value.

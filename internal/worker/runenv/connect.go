@@ -71,6 +71,19 @@ func (e Env) OpenDatabase(ctx context.Context, spec v1alpha1.ConnectionSpec) (*d
 	return database.Connect(ctx, spec, access)
 }
 
+// ReadDatabase begins a read-only transaction in a Connection's database, with zone as the session's.
+func (e Env) ReadDatabase(ctx context.Context, spec v1alpha1.ConnectionSpec, zone *time.Location) (*database.Snapshot, error) {
+	access, err := e.access(spec, connections.QueryDatabase)
+	if err != nil {
+		return nil, err
+	}
+	session, err := database.Connect(ctx, spec, access)
+	if err != nil {
+		return nil, err
+	}
+	return session.Snapshot(ctx, zone)
+}
+
 // MailServer returns a Connection's mail server and its login. It sends nothing.
 func (e Env) MailServer(spec v1alpha1.ConnectionSpec, sender *mail.Address) (smtp.Config, error) {
 	access, err := e.access(spec, connections.SendMail)

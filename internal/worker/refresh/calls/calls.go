@@ -60,11 +60,10 @@ func callsOf(t refresh.Task) []resolve.Combination {
 func (s source) List(ctx context.Context, t refresh.Task) (listing refresh.Listing, _ error) {
 	var items []refresh.Item
 	for i, call := range callsOf(t) {
-		target := t.Targets[i]
 		items = append(items, refresh.Item{
 			// A query may hold what the journal should not.
 			Name:        fmt.Sprintf("%s /%s", cmp.Or(t.Spec.API.Method, http.MethodGet), strings.TrimPrefix(call.Request.Path, "/")),
-			Fingerprint: fmt.Sprintf("%s %d %s", target.Day, target.Time.Unix(), target.Value), Combination: i,
+			Fingerprint: t.Targets[i].Fingerprint(), Combination: i,
 		})
 	}
 	items, bad, err := t.Sift(ctx, s, items)
