@@ -34,6 +34,8 @@ type entrant struct {
 	run func(ctx context.Context, work string) (cost, error)
 	// parquet is a glob, below work, of files that must hold the data's rows. Without it, run checks its own result.
 	parquet string
+	// memory, unless it is 0, is the most that it should have resident.
+	memory int64
 }
 
 // cost is the time that programs took one after the other, and the most memory that any had resident.
@@ -85,7 +87,7 @@ func (b *bench) hold(ctx context.Context, c contest) error {
 	for i, r := range c.rivals {
 		theirs := summed(costs[i+1])
 		ratio := own.time.Seconds() / theirs.time.Seconds()
-		fmt.Printf("| %s | %s | %s: %s | %.3g× | %s |\n", c.name, own, r.name, theirs, ratio, verdict(ratio, r.goal))
+		fmt.Printf("| %s | %s | %s: %s | %.3g× | %s |\n", c.name, own, r.name, theirs, ratio, verdict(ratio, r.goal)+memoryVerdict(own.memory, c.daybook.memory))
 	}
 	return nil
 }
@@ -114,6 +116,17 @@ func summed(costs []cost) (sum cost) {
 	slices.Sort(times)
 	sum.time = (times[(len(times)-1)/2] + times[len(times)/2]) / 2
 	return sum
+}
+
+func memoryVerdict(used, goal int64) string {
+	switch {
+	case goal == 0:
+		return ""
+	case used > goal:
+		return fmt.Sprintf("; %d MiB, **missed**", goal>>20)
+	default:
+		return fmt.Sprintf("; %d MiB", goal>>20)
+	}
 }
 
 func verdict(ratio, goal float64) string {

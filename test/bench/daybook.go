@@ -110,6 +110,8 @@ type job struct {
 	force    bool
 	tables   string
 	wantRows int64
+	// memory is the limit of the pod, if it is not the default.
+	memory int64
 	// at defaults to now. book, if set, is kept from one refresh to the next, as the controller keeps it.
 	at   time.Time
 	book *v1alpha1.BookStatus
@@ -137,7 +139,7 @@ func (b *bench) refresh(ctx context.Context, j job, work string) (cost, error) {
 	var args []string
 	for name, value := range map[string]string{
 		handover.FlagPlan: planFile, handover.FlagPlanHash: handover.Hash(frozen), handover.FlagReport: reportFile,
-		handover.FlagSecrets: b.path(secrets), handover.FlagClaims: work, handover.FlagScratch: work, handover.FlagMemoryLimit: fmt.Sprint(1 << 30),
+		handover.FlagSecrets: b.path(secrets), handover.FlagClaims: work, handover.FlagScratch: work, handover.FlagMemoryLimit: fmt.Sprint(cmp.Or(j.memory, 1<<30)),
 	} {
 		args = append(args, "--"+name+"="+value)
 	}
@@ -169,7 +171,7 @@ func (b *bench) freeze(j job) ([]byte, error) {
 		ObjectMeta: named(fmt.Sprint("run-", b.refreshes)),
 		Spec:       v1alpha1.RunSpec{DatasourceRef: &v1alpha1.Reference{Name: "sales"}, At: &now, Force: j.force},
 	}
-	p, err := plan.Freeze(run, b.refreshes, check.World{
+	world := check.World{
 		At:          now.Time,
 		Datasources: map[string]*v1alpha1.Datasource{"sales": {ObjectMeta: named("sales"), Spec: j.spec}},
 		Connections: map[string]*v1alpha1.Connection{
@@ -179,7 +181,11 @@ func (b *bench) freeze(j job) ([]byte, error) {
 				SFTP:      &v1alpha1.SFTPConnection{Host: b.sftp.Host, Port: int32(b.sftp.Port), HostKeys: b.sftp.HostKeys},
 			}},
 		},
-	})
+	}
+	if b.postgres != nil {
+		world.Connections[inPostgres] = &v1alpha1.Connection{ObjectMeta: named(inPostgres), Spec: b.postgres.Connection(b.database, inPostgres)}
+	}
+	p, err := plan.Freeze(run, b.refreshes, world)
 	if err != nil {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-// Command bench times refreshes beside rclone, the DuckDB CLI and Polars, and prints the table of docs/operations/performance.md.
+// Command bench times refreshes beside rclone, the DuckDB CLI, Polars and psql, and prints the table of docs/operations/performance.md.
 package main
 
 import (
@@ -24,12 +24,17 @@ type bench struct {
 	worker, tables string
 	// refreshes numbers Daybook's Runs.
 	refreshes int64
+	// postgres is started by its contest, with databaseRows rows in database.
+	postgres     *servers.Database
+	database     string
+	databaseRows int
 }
 
 func main() {
 	b := &bench{worker: filepath.Join(tools.Root(), "bin", "worker"), tables: "tables"}
 	flag.IntVar(&b.runs, "runs", 3, "how often each program runs")
 	flag.StringVar(&b.dir, "dir", "", "a folder that keeps the generated files for another time; by default a temporary one. It needs 16 GB.")
+	flag.IntVar(&b.databaseRows, "database-rows", 5_000_000, "how many rows are read from PostgreSQL, in steps of 200,000")
 	only := flag.String("only", "", "a regular expression for the names of the contests to hold")
 	earlier := flag.String("earlier", "", "the worker of an earlier commit, to time in place of the peers")
 	flag.Parse()
@@ -57,11 +62,12 @@ func (b *bench) run(ctx context.Context, only, earlier string) error {
 		return err
 	}
 	defer b.sftp.Stop()
+	defer b.stopPostgres()
 	if err := b.writeLogins(); err != nil {
 		return err
 	}
 	fmt.Println("| Work | Daybook | Beside | Ratio | Goal |\n|---|---|---|---|---|")
-	contests := b.contests()
+	contests := append(b.contests(), b.fromPostgres())
 	if earlier != "" {
 		contests = b.against(earlier)
 	}
