@@ -75,6 +75,11 @@ func (s source) Read(ctx context.Context, t refresh.Task, request refresh.Reques
 		var staging error
 		name := batch.Origins[i].Name
 		err := snapshot.Query(ctx, t.Resolved.Combinations[request.Items[i].Combination].Query, func(result *database.Result) error {
+			for _, f := range result.Fields {
+				if f.IsBinary && i == 0 {
+					refresh.Note(&batch.Result, "column %s holds bytes, which are read as text in base64", f.Name)
+				}
+			}
 			rows := newRows(result, t.Spec.Columns, enough, t.Env.Meter)
 			count, err := batch.Stage.Add(i, read.Only(read.Part{Name: name, Rows: rows}))
 			batch.Sums[i], staging = rows.sum(), err

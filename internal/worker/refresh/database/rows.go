@@ -97,11 +97,4 @@ func (r *rows) sum() refresh.Sum256 {
 	return refresh.Sum256{Bytes: r.bytes, SHA256: hex.EncodeToString(r.hash.Sum(nil))}
 }
 
-func (r *rows) Close() (notes []format.Note) {
-	for _, f := range r.result.Fields {
-		if f.IsBinary {
-			notes = append(notes, format.Note{Kind: "binary " + f.Name, Text: f.Name + " holds bytes, which are read as text in base64"})
-		}
-	}
-	return notes
-}
+func (r *rows) Close() []format.Note { return nil }
