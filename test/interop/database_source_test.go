@@ -42,11 +42,12 @@ var _ = Describe("A Datasource's query", func() {
 
 	DescribeTable("passes Squid", func(start func(servers.DatabaseOptions) (*servers.Database, error)) {
 		q := querying(start)
-		url, log := started(servers.StartSquid(proxied.Username, proxied.Password))
+		proxy := specs.Must(servers.StartSquid(proxied.Username, proxied.Password))
+		DeferCleanup(proxy.Stop)
 		spec := &q.Connections["erp"].Spec
-		spec.Database.Host, spec.Database.TLS, spec.Proxy = servers.ProxiedHost, v1alpha1.DatabaseVerifyCA, &v1alpha1.Proxy{URL: url, Login: true}
+		spec.Database.Host, spec.Database.TLS, spec.Proxy = servers.ProxiedHost, v1alpha1.DatabaseVerifyCA, &v1alpha1.Proxy{URL: proxy.URL, Login: true}
 		q.Secrets["erp"]["proxyUsername"], q.Secrets["erp"]["proxyPassword"] = []byte(proxied.Username), []byte(proxied.Password)
 		Expect(q.Gives("SELECT $day AS d")).To(Equal([]string{"d:date", "2026-10-15", "2026-10-16"}))
-		Eventually(log, "10s").Should(ContainSubstring(fmt.Sprint(servers.ProxiedHost, ":", q.Server.Port)))
+		Eventually(proxy.Log, "10s").Should(ContainSubstring(fmt.Sprint(servers.ProxiedHost, ":", q.Server.Port)))
 	}, Entry("to PostgreSQL", servers.StartPostgres), Entry("to MySQL", servers.StartMySQL))
 })
