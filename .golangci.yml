@@ -167,6 +167,7 @@ linters:
           deny:
             - {pkg: daybook.dev/daybook/internal/worker/refresh/files, desc: the steps know a source only by its interface}
             - {pkg: daybook.dev/daybook/internal/worker/refresh/calls, desc: the steps know a source only by its interface}
+            - {pkg: daybook.dev/daybook/internal/worker/refresh/database, desc: the steps know a source only by its interface}
             - {pkg: daybook.dev/daybook/internal/worker/deliver, desc: a refresh knows nothing of deliveries}
         cli:
           files: ["**/internal/cli/**", "!**/internal/cli/local/**", "!$test"]

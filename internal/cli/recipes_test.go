@@ -142,6 +142,13 @@ var _ = Describe("Whole pipelines", Ordered, func() {
 		Expect(runAt("2026-10-01T07:00:00Z", recipes, "ledger")).To(ContainSubstring("the table has 1 row"))
 	})
 
+	It("run the recipe of yesterday's orders from PostgreSQL", func() {
+		must(warehouse.SQL(database, `SET ROLE loader; CREATE TABLE web_orders (id int, postcode text, total numeric(9,2), placed_at timestamptz);
+			INSERT INTO web_orders VALUES (1, '00184', 1.5, '2026-10-15 22:00Z'), (2, '20121', 2, '2026-10-16 22:00Z')`))
+		runAt("2026-10-17T03:00:00+02:00", recipes, "web-orders")
+		Expect(daybook(recipes+connections, "show", "-f", "-", "web-orders").succeeds()).To(And(MatchRegexp(`00184\W+1\.50`), Not(ContainSubstring("20121"))))
+	})
+
 	It("run the recipe of a month-end file", func() {
 		runAt("2026-10-01T07:00:00+02:00", recipes, "month-end")
 		Expect(read("partner/outbox/2026/sales_20260930.csv")).To(Equal("product;amount\r\ncaff\xe8;1,20\r\ntea;2,50\r\n"))

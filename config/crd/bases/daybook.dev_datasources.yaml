@@ -54,7 +54,8 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: Datasource reads dated files, or an API, into a table, on a schedule.
+        description: Datasource reads dated files, an API or a database into a table,
+          on a schedule.
         properties:
           apiVersion:
             description: |-
@@ -77,7 +78,7 @@ spec:
             description: What to read, and when.
             properties:
               api:
-                description: The API to call. Set this or files.
+                description: The API to call. Set this, files or database.
                 properties:
                   body:
                     description: |-
@@ -480,6 +481,31 @@ spec:
                 maxItems: 4096
                 type: array
                 x-kubernetes-list-type: atomic
+              database:
+                description: The database to query. Set this, files or api.
+                properties:
+                  connectionRef:
+                    description: A database Connection.
+                    properties:
+                      name:
+                        description: The object's name.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  query:
+                    description: |-
+                      One SELECT, in the database's own SQL. $name is a variable, a parameter or a built-in name such as
+                      $yesterday, and is bound as a value.
+                    maxLength: 65536
+                    minLength: 1
+                    type: string
+                required:
+                - connectionRef
+                - query
+                type: object
               expect:
                 description: Checks that the source is complete. A refresh that does
                   not pass them fails, and leaves the table as it was.
@@ -552,7 +578,7 @@ spec:
                 minimum: 0
                 type: integer
               files:
-                description: The files to read. Set this or api.
+                description: The files to read. Set this, api or database.
                 properties:
                   connectionRef:
                     description: An sftp, s3, sharePoint or volume Connection.
@@ -1120,7 +1146,7 @@ spec:
                 type: string
               repeatedKeys:
                 description: 'What happens to new rows that share a key. Default:
-                  KeepAll from files, and KeepLast from an API.'
+                  KeepAll from files, and KeepLast from an API or a database.'
                 enum:
                 - KeepAll
                 - KeepLast

@@ -33,7 +33,7 @@ func (s *Spec) rules(column string) *rules {
 		Parser: s.parser(column), isDeclared: s.declared[name].Type != "", keepsRows: s.ModeOrDefault() == v1alpha1.ModeAppend,
 		isKey: slices.ContainsFunc(s.Keys, func(key string) bool { return schema.Fold(key) == name }),
 	}
-	if s.API == nil || s.API.Response.Format == v1alpha1.ResponseCSV {
+	if !s.AsksForRows() || s.API != nil && s.API.Response.Format == v1alpha1.ResponseCSV {
 		r.csvField = s.CSVField
 	}
 	return r

@@ -207,9 +207,8 @@ func (p *Profiler) IsTyped() bool {
 	return fits(&p.numbers[point]) || fits(&p.numbers[comma]) || fits(&p.times) || fits(&p.canonical) && !p.hasWritten
 }
 
-// ObserveTyped takes a cell that has a kind and is not null. It reports whether the cell must be parsed as
-// written, because it is not in canonical spelling.
-func (p *Profiler) ObserveTyped(cell []byte, k tabular.Kind, at *Position) (isWritten bool) {
+// observeTyped is ObserveTyped without its fast paths.
+func (p *Profiler) observeTyped(cell []byte, k tabular.Kind, at *Position) (isWritten bool) {
 	s := &p.parser
 	canonical := Parser{decimal: '.', digits: s.digits, scratch: s.scratch}
 	number, asTime, boolean := failsToParse, failsToParse, failsToParse

@@ -40,6 +40,9 @@ func (p *partReader) read(part Part) error {
 		part.Format = s.spec.Files.StatedFormat()
 	}
 	f, err := findFormat(part.Name, part.Format)
+	if part.Rows != nil {
+		f, err = fileFormat{hasOnlyData: true, open: func(format.Input) (format.Reader, error) { return part.Rows, nil }}, nil
+	}
 	if err != nil {
 		return err
 	}

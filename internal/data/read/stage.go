@@ -19,6 +19,7 @@ import (
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/data/infer"
 	"daybook.dev/daybook/internal/data/parquetfile"
+	"daybook.dev/daybook/internal/data/read/format"
 	"daybook.dev/daybook/internal/data/read/header"
 	"daybook.dev/daybook/internal/data/read/scratch"
 	"daybook.dev/daybook/internal/data/read/spool"
@@ -169,6 +170,8 @@ type Part struct {
 	// Format is by default that of the spec, or else that of the name's extension.
 	Format  v1alpha1.SourceFormat
 	Content io.Reader
+	// Rows takes the place of those two for a source that is no file. All of them are data.
+	Rows format.Reader
 }
 
 // Only returns the parts of a source that has just one.

@@ -25,6 +25,9 @@ func TemplateInputs(feed v1alpha1.Feed) [][]string {
 		if api := feed.Spec.API; api != nil {
 			inputs = append(inputs, apiTemplates(api))
 		}
+		if database := feed.Spec.Database; database != nil {
+			inputs = append(inputs, []string{database.Query})
+		}
 	case *v1alpha1.Output:
 		inputs = append(inputs, []string{feed.Spec.Flow})
 		for _, constant := range feed.Spec.Set {

@@ -54,7 +54,9 @@ func preview(ctx context.Context, t Task, batch Batch, result v1alpha1.RunResult
 		cells[i] = fmt.Sprintf("%s (%s)", previewCell(scrub(column.Name)), column.Type)
 	}
 	if show(); len(files) == 0 {
-		Note(&result, "spec.where keeps none of the %s", report.Count(result.RowsRead, "row"))
+		if result.RowsRead > 0 {
+			Note(&result, "spec.where keeps none of the %s", report.Count(result.RowsRead, "row"))
+		}
 		return succeed(result, t.State, true), nil
 	}
 	err = work.engine.EachRow(ctx, duckdb.Scan(localPaths(files), types.Columns), PreviewRows, func(row []*string) error {

@@ -10,6 +10,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	kubeyaml "sigs.k8s.io/yaml"
+
+	"daybook.dev/daybook/api/v1alpha1"
 )
 
 // Control is the kind of input that a Field has.
@@ -144,6 +146,9 @@ func (f *Field) chooseBlock(d document, name string) error {
 	}
 	for _, other := range f.Options {
 		d.remove("spec." + other)
+	}
+	if name == "database" && d.text("kind") == v1alpha1.KindDatasource {
+		return setJSON(d, "spec."+name, `{"connectionRef": {}}`)
 	}
 	return setJSON(d, "spec."+name, newBlocks[name])
 }

@@ -12,7 +12,7 @@ import (
 
 // The blocks of which a spec has exactly one, each with the JSON that it starts as.
 var (
-	sources      = []string{"files", "api"}
+	sources      = []string{"files", "api", "database"}
 	destinations = []string{"file", "dataset", "email", "database"}
 	newBlocks    = map[string]string{
 		"files":    `{"connectionRef": {}, "pattern": "*.csv"}`,
@@ -112,6 +112,9 @@ func (l layout) fieldsOf(block, at string) []*Field {
 			{Path: at + "body", Label: "Body", Control: controlCode},
 		}
 	default:
+		if l.text("kind") == v1alpha1.KindDatasource {
+			return []*Field{{Path: at + "query", Label: "Query", Control: controlCode, Hint: "One SELECT, with $name for a variable or a parameter"}}
+		}
 		return []*Field{
 			text(at+"table", "Table", "name, or schema.name"),
 			choice(at+"mode", "Mode", string(v1alpha1.LoadInsert), string(v1alpha1.LoadReplace), string(v1alpha1.LoadMerge), string(v1alpha1.LoadReplacePartition)),
