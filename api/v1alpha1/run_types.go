@@ -402,3 +402,14 @@ type RunList struct {
 
 	Items []Run `json:"items"`
 }
+
+// FilesDue is when a scheduled Run's files are due, under files.dueBy.
+type FilesDue struct {
+	// The time that dueBy gives for this Run.
+	Time metav1.Time `json:"time"`
+
+	// What a poll at that time or later did not find. Its days are in trouble while this is set.
+	// +kubebuilder:validation:MaxLength=4096
+	// +optional
+	Overdue string `json:"overdue,omitempty"`
+}

@@ -14,6 +14,7 @@ import (
 	"daybook.dev/daybook/internal/cli/remote"
 	"daybook.dev/daybook/internal/cli/terminal"
 	"daybook.dev/daybook/internal/protocol/report"
+	"daybook.dev/daybook/internal/version"
 )
 
 // Env is a command's streams, clock and environment variables.
@@ -99,5 +100,18 @@ func oneArgument(name string) cobra.PositionalArgs {
 			return fmt.Errorf("%s takes one %s, in quotes if it has spaces, and was given %d", cmd.Name(), name, len(args))
 		}
 		return nil
+	}
+}
+
+func versionCommand(env Env) *cobra.Command {
+	return &cobra.Command{
+		Use:     "version",
+		Short:   "Print this program's version",
+		Example: "  kubectl daybook version",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			_, err := fmt.Fprintln(env.Out, version.Version)
+			return err
+		},
 	}
 }

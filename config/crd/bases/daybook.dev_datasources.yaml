@@ -862,6 +862,12 @@ spec:
                     required:
                     - secretRef
                     type: object
+                  dueBy:
+                    description: |-
+                      A time of day in timeZone, such as "09:30". A scheduled Run waits for its files, and one that has not come by
+                      then is trouble while the Run goes on waiting.
+                    maxLength: 16
+                    type: string
                   fixedWidth:
                     description: Reads every file as fixed-width text. The settings
                       of csv apply too, but for delimiter and quotes.

@@ -79,11 +79,30 @@ spec:
                   Datasources, makes one after all of those that are scheduled most often, and reads the others as they are.
                   A refresh that is repeated for the same time delivers again only as redeliver says.
                 type: boolean
-              caseSensitiveNames:
+              businessDayOfMonth:
+                description: 'Keeps the schedule to these business days of each month:
+                  1 is the first, and -1 the last.'
+                items:
+                  format: int32
+                  maximum: 31
+                  minimum: -31
+                  type: integer
+                maxItems: 31
+                type: array
+                x-kubernetes-list-type: atomic
+              calendarRef:
                 description: |-
-                  Says that the destination tells MI from mi, so that a value of forEach with small letters is a name as it stands.
-                  Without it such a value gets a suffix in names.
-                type: boolean
+                  The Calendar that says which days are business days, for runOn, businessDayOfMonth and the unit bd.
+                  Default: Monday to Friday.
+                properties:
+                  name:
+                    description: The object's name.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                type: object
               catchUp:
                 description: |-
                   What happens to times missed through downtime or a long run. All runs each in order (the newest
@@ -374,6 +393,57 @@ spec:
                       allowedDomains.
                     maxLength: 255
                     type: string
+                  xlsx:
+                    description: How a workbook is laid out.
+                    properties:
+                      columns:
+                        description: How some of the columns are shown.
+                        items:
+                          description: XLSXColumn says how a workbook shows one column.
+                            It changes no value.
+                          properties:
+                            format:
+                              description: 'Excel''s code for numbers or dates, such
+                                as #,##0.00 or dd/mm/yyyy. Default: every place of
+                                a number, and dates as yyyy-mm-dd.'
+                              maxLength: 200
+                              type: string
+                            name:
+                              description: The column's name.
+                              maxLength: 255
+                              minLength: 1
+                              type: string
+                            width:
+                              description: 'The width, in characters. Default: that
+                                of its longest value, up to 60.'
+                              format: int32
+                              maximum: 255
+                              minimum: 1
+                              type: integer
+                          required:
+                          - name
+                          type: object
+                        maxItems: 200
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      sheet:
+                        description: 'A template for the sheet''s name. Default: Sheet1.'
+                        maxLength: 255
+                        type: string
+                      title:
+                        description: A template for a line above the header.
+                        maxLength: 1024
+                        type: string
+                      totals:
+                        description: The columns of numbers that a last row adds up.
+                          The first column holds its label, Total.
+                        items:
+                          maxLength: 255
+                          type: string
+                        maxItems: 200
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    type: object
                 required:
                 - attachment
                 - connectionRef
@@ -523,6 +593,57 @@ spec:
                     maxLength: 4096
                     minLength: 1
                     type: string
+                  xlsx:
+                    description: How a workbook is laid out.
+                    properties:
+                      columns:
+                        description: How some of the columns are shown.
+                        items:
+                          description: XLSXColumn says how a workbook shows one column.
+                            It changes no value.
+                          properties:
+                            format:
+                              description: 'Excel''s code for numbers or dates, such
+                                as #,##0.00 or dd/mm/yyyy. Default: every place of
+                                a number, and dates as yyyy-mm-dd.'
+                              maxLength: 200
+                              type: string
+                            name:
+                              description: The column's name.
+                              maxLength: 255
+                              minLength: 1
+                              type: string
+                            width:
+                              description: 'The width, in characters. Default: that
+                                of its longest value, up to 60.'
+                              format: int32
+                              maximum: 255
+                              minimum: 1
+                              type: integer
+                          required:
+                          - name
+                          type: object
+                        maxItems: 200
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      sheet:
+                        description: 'A template for the sheet''s name. Default: Sheet1.'
+                        maxLength: 255
+                        type: string
+                      title:
+                        description: A template for a line above the header.
+                        maxLength: 1024
+                        type: string
+                      totals:
+                        description: The columns of numbers that a last row adds up.
+                          The first column holds its label, Total.
+                        items:
+                          maxLength: 255
+                          type: string
+                        maxItems: 200
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    type: object
                 required:
                 - connectionRef
                 - name
@@ -705,6 +826,12 @@ spec:
                   next scheduled time. 0s means not at all. Default: 12h.
                 maxLength: 32
                 type: string
+              runOn:
+                description: BusinessDays leaves out the schedule's times on closed
+                  days.
+                enum:
+                - BusinessDays
+                type: string
               schedule:
                 description: |-
                   When to run: five cron fields, or @hourly, @daily, @weekly, @monthly or @yearly.
@@ -746,7 +873,7 @@ spec:
               staleAfter:
                 description: |-
                   How long without a success before the condition Fresh turns false. A refresh that finds nothing does not count.
-                  Without it there is no such condition.
+                  Nor do closed days, for a feed that keeps business days. Without it there is no such condition.
                 maxLength: 32
                 type: string
               successfulRunsHistoryLimit:
@@ -1449,6 +1576,10 @@ spec:
                 maxItems: 10
                 type: array
                 x-kubernetes-list-type: atomic
+              observedCalendar:
+                description: A digest of the Calendar as it was last seen.
+                maxLength: 16
+                type: string
               observedGeneration:
                 default: -1
                 description: The generation of the spec that this status describes.
@@ -1457,7 +1588,7 @@ spec:
               observedSchedule:
                 description: The schedule and zone that nextScheduleTime was worked
                   out from.
-                maxLength: 400
+                maxLength: 512
                 type: string
               preview:
                 description: 'What the next run will use: a line for each templated

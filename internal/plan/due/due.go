@@ -64,7 +64,13 @@ func At(feed v1alpha1.Feed, at time.Time) Wait {
 		first = at
 	}
 	if first.After(due) {
-		due = wallclock.Reached(date.AddDate(0, 0, 1).Add(clock), zone)
+		// Friday evening's file is due on Monday morning.
+		business := timing.BusinessOf(feed)
+		date = date.AddDate(0, 0, 1)
+		for business.Closed(date.Format(time.DateOnly)) != "" && !business.Rests(at) {
+			date = date.AddDate(0, 0, 1)
+		}
+		due = wallclock.Reached(date.Add(clock), zone)
 	}
 	if waitFor := ds.Spec.Files.WaitFor; waitFor != "" {
 		return Wait{due, later(due, at.Add(waitFor.Or(0)))}

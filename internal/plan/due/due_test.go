@@ -34,6 +34,14 @@ var _ = DescribeTable("A scheduled Run in Rome has its due time and its last pol
 	Entry("in a repeated hour", "0 1 * * *", `dueBy: "02:30"`, "10-25T01:00:00+02:00", "10-25T02:30:00+02:00", "10-26T00:55:00+01:00"),
 )
 
+var _ = DescribeTable("Friday evening's file is due on a business day, for a feed that keeps them", func(changes, want string) {
+	wait := due.At(specs.Sales(`schedule: "0 22 * * *", files: {dueBy: "06:00"}`+changes), specs.At("2026-10-16T22:00:00+02:00"))
+	Expect(wait.Due).To(BeTemporally("==", specs.At(want)))
+},
+	Entry(nil, "", "2026-10-17T06:00:00+02:00"),
+	Entry(nil, ", runOn: BusinessDays", "2026-10-19T06:00:00+02:00"),
+)
+
 var _ = DescribeTable("Any other Run has only waitFor", func(trigger, spec string, waits time.Duration) {
 	run := specs.Run(`at: "2026-10-17T00:30:00Z", ` + spec)
 	run.Labels = map[string]string{v1alpha1.LabelTrigger: trigger}

@@ -19,7 +19,7 @@ import (
 	"daybook.dev/daybook/test/support/specs"
 )
 
-var control = v1alpha1.ControlFile{Name: "{file}.ctl", Content: "{file}|{rows}|{bytes}|{sha256}\n"}
+var control = v1alpha1.ControlWriting{Name: "{file}.ctl", Content: "{file}|{rows}|{bytes}|{sha256}\n"}
 
 // expectControl expects a file's control file to describe it as it is stored.
 func expectControl(s *rig.Shop, name string, rows int) {

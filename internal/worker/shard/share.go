@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"time"
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/connector"
@@ -29,7 +28,7 @@ func doShare(ctx context.Context, t refresh.Task, source refresh.Source, staging
 	case request.Span.Len() > 0:
 		done, err = inOwnFolder(t, func(t refresh.Task) (receipt, error) {
 			if follows {
-				if err := pause(ctx, t.Plan.MinInterval()); err != nil {
+				if err := connector.Sleep(ctx, t.Plan.MinInterval()); err != nil {
 					return receipt{}, err
 				}
 			}
@@ -116,13 +115,4 @@ func inOwnFolder[T any](t refresh.Task, work func(refresh.Task) (T, error)) (mad
 	}
 	made, err = work(t)
 	return made, errors.Join(err, os.RemoveAll(t.Env.Scratch))
-}
-
-func pause(ctx context.Context, interval time.Duration) error {
-	select {
-	case <-time.After(interval):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }
