@@ -3,6 +3,7 @@ package nondata
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/data/bom"
@@ -18,9 +19,10 @@ type heading struct {
 	names  header.Names
 	titles []header.Row
 	// column is the first that has a name. starts is a quick filter: for each first byte, a bit for each length of a
-	// name or title that begins with it.
+	// name or title that begins with it. ends is one for their last bytes, which keeps out codes such as A000123 below "account".
 	column int
 	starts [128]uint16
+	ends   [128]bool
 }
 
 func newHeading(r format.Reader) heading {
@@ -38,6 +40,7 @@ func newHeading(r format.Reader) heading {
 	for _, text := range texts {
 		if text != "" {
 			h.starts[startOf(text[0])] |= 1 << (len(text) % 16)
+			h.ends[startOf(text[len(text)-1])] = true
 		}
 	}
 	return h
@@ -47,7 +50,11 @@ func newHeading(r format.Reader) heading {
 // file.
 func (h *heading) mayRepeat(r *tabular.Row) bool {
 	cell := r.Cell(h.column)
-	return len(cell) > 0 && (h.starts[startOf(cell[0])]&(1<<(len(cell)%16)) != 0 || cell[0] == bom.Mark[0])
+	if len(cell) == 0 || h.starts[startOf(cell[0])]&(1<<(len(cell)%16)) == 0 {
+		return len(cell) > 0 && cell[0] == bom.Mark[0]
+	}
+	last := cell[len(cell)-1]
+	return h.ends[startOf(last)] || last >= utf8.RuneSelf || last == '"' || cell[0] == bom.Mark[0]
 }
 
 // startOf is the same for both cases of a letter.
