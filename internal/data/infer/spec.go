@@ -22,6 +22,8 @@ type Spec struct {
 	declared map[string]declaration
 	// aliases holds columns' names by their folded aliases.
 	aliases map[string]string
+	// table holds the columns that Remember was given.
+	table schema.Columns
 }
 
 // declaration is an entry of spec.columns.
@@ -50,6 +52,9 @@ func NewSpec(spec *v1alpha1.DatasourceSpec, zone *time.Location) (*Spec, error) 
 	}
 	return s, nil
 }
+
+// Remember gives the table's columns, whose decimal marks a Total keeps to.
+func (s *Spec) Remember(table schema.Columns) { s.table = table }
 
 // Entry returns the index of a column's entry in spec.columns.
 func (s *Spec) Entry(column string) (index int, found bool) {

@@ -14,11 +14,18 @@ type Total struct {
 	sums              [2]exact
 	isUnfit           [2]bool
 	term              exact
+	// reading is the column's in the table. hasMarks says that some value's size depends on it.
+	reading  string
+	hasMarks bool
 }
 
 // NewTotal returns a Total that reads values as those of a column that is declared as a number.
-func (s *Spec) NewTotal() *Total {
-	return &Total{parser: Parser{decimal: firstByte(s.CSV.Decimal), thousands: firstByte(s.CSV.Thousands), amounts: true}}
+func (s *Spec) NewTotal(column string) *Total {
+	t := &Total{parser: Parser{decimal: firstByte(s.CSV.Decimal), thousands: firstByte(s.CSV.Thousands), amounts: true}}
+	if i := s.table.Index(s.Rename(column)); i >= 0 {
+		t.reading = s.table[i].How()
+	}
+	return t
 }
 
 // Add takes a trimmed value that is not empty. It reports whether one mark still fits all values.
@@ -32,6 +39,7 @@ func (t *Total) Add(value []byte, isCanonical bool) bool {
 			n = t.canonical.number(value, point)
 		default:
 			n = t.parser.number(withoutPlus(value), mark(m))
+			t.hasMarks = t.hasMarks || n.traits&dependsOnMark != 0
 		}
 		if t.isUnfit[m] = !n.isExact(); !t.isUnfit[m] {
 			t.sums[m].add(t.term.set(n))
@@ -43,9 +51,12 @@ func (t *Total) Add(value []byte, isCanonical bool) bool {
 // Compare reports whether a figure is a number, and equals the sum. If it has no places, its last digits are taken for
 // that many. sum is for a message.
 func (t *Total) Compare(figure string, places int) (sum string, isNumber, isEqual bool) {
-	written := withoutPlus([]byte(figure))
+	written, isUnfit := withoutPlus([]byte(figure)), t.isUnfit
+	if t.hasMarks && isUnfit == [2]bool{} { // The table will read values such as 1.250 with the mark that it remembers.
+		isUnfit = [2]bool{point: t.reading == readingComma, comma: t.reading == readingPoint}
+	}
 	for m := range t.sums {
-		if t.isUnfit[m] || len(written) == 0 {
+		if isUnfit[m] || len(written) == 0 {
 			continue
 		}
 		n := t.parser.number(written, mark(m))
@@ -65,7 +76,7 @@ func (t *Total) Compare(figure string, places int) (sum string, isNumber, isEqua
 		}
 		isNumber = true
 	}
-	return t.text(tabular.OneIf(t.isUnfit[point] || t.parser.decimal == ',')), isNumber, false
+	return t.text(tabular.OneIf(isUnfit[point] || t.parser.decimal == ',')), isNumber, false
 }
 
 func (t *Total) text(m int) string {

@@ -86,6 +86,7 @@ func NewStage(spec *v1alpha1.DatasourceSpec, zone *time.Location, sources int, d
 
 // Expect gives the table's columns, which help to find headers and sheets. Call it before the first Add.
 func (s *Stage) Expect(columns schema.Columns) {
+	s.spec.Remember(columns)
 	for _, c := range columns {
 		if name := schema.Fold(c.Name); !schema.IsAdded(name) {
 			s.known[name] = true

@@ -36,8 +36,8 @@ type columnSum struct {
 // NewTally returns a Tally of no rows.
 func NewTally(spec *infer.Spec, figures *v1alpha1.Figures, block string) *Tally {
 	t := &Tally{spec: spec, figures: figures, block: block}
-	for range figures.Sums {
-		t.sums = append(t.sums, columnSum{total: spec.NewTotal(), position: -1})
+	for _, sum := range figures.Sums {
+		t.sums = append(t.sums, columnSum{total: spec.NewTotal(sum.Column), position: -1})
 	}
 	return t
 }
@@ -71,7 +71,7 @@ func (t *Tally) Add(file string, row *tabular.Row) error {
 func (t *Tally) Check(s Statement) error {
 	var differences []string
 	if field := t.figures.RowCountField; field > 0 {
-		count, extra := t.spec.NewTotal(), int64(t.figures.RowCountExtra)
+		count, extra := t.spec.NewTotal(""), int64(t.figures.RowCountExtra)
 		count.Add(strconv.AppendInt(nil, t.rows+extra, 10), true)
 		switch _, isNumber, isEqual := count.Compare(s.field(field), 0); {
 		case !isNumber:

@@ -3,6 +3,7 @@ package textfile
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"daybook.dev/daybook/api/v1alpha1"
 )
@@ -40,6 +41,7 @@ func (w *Window) CutTrailer(number int, isTrailer func(line string) bool) (_ Lin
 	}
 	// The space keeps a CR before the line and an LF after it from becoming one line end.
 	w.Held = slices.Concat(w.Held[:start], []byte(" "), w.Held[start+len(trailer.Text):])
+	trailer.Text = strings.TrimSuffix(trailer.Text, endOfFileMark)
 	return trailer, true
 }
 

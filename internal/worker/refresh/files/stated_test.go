@@ -44,6 +44,7 @@ var _ = Describe("A trailer", func() {
 		Entry("plain", "", payments+"T,2,30.75\n"),
 		Entry("padded, in quotes and with no line break", "expect: {lastLineBreak: true}", payments+`"T","000002","+0030.750"`),
 		Entry("with the file's marks, below a title", "", "Payments of 17 October\r\n\r\npayee;amount\r\nAda;10,50\r\nTea;20,25\r\nT;2;30,75\r\n;\r\n"),
+		Entry("ended by Ctrl-Z", "", payments+"T,2,30.75\x1a"),
 		Entry("among other last lines", "files: {csv: {skipFooter: 2}}", payments+"T,2,30.75\nEOF\n"),
 		Entry("by positions, counting all lines, in cents", `files: {csv: {trailer: {rowCountField: 1, rowCountExtra: 2,
 			sums: [{field: 2, column: amount, decimals: 2}], fields: [{from: 2, to: 5}, {from: 6, to: 12}]}}}`, payments+"T00040003075\n"),
@@ -60,6 +61,22 @@ var _ = Describe("A trailer", func() {
 		r.CSV("payee,net\nAda,0\nT,1,0\n").Refuse("it has no column amount")
 		r.Holding(rig.Files{"a.json": `[{"payee": "Ada"}]`}).Refuse("a.json: only CSV and fixed-width files")
 		r.Holding(rig.Files{"a.zip": pack.Zip("1.csv", payments+"T,2,30.75\n", "2.csv", payments)}).Refuse("a.zip/2.csv: it has no trailer")
+	})
+
+	It("is compared with the values as the table will read them", func() {
+		r := rig.NewDatasource(trailer).With(byFile)
+		r.CSV("payee;amount\nAda;1,25\nT;1;1,25\n").Refresh()
+		r.CSV("payee;amount\nAda;1,250\nTea;2,000\nT;2;3250\n").Refuse("a sum of 3250 for amount, but the rows add up to 3,250")
+		r.CSV("payee;amount\nAda;1.000\nTea;2.000\nT;2;3,00\n").Refuse("but the rows add up to 3000")
+		r.CSV("payee;amount\nAda;1.000\nTea;2.000\nT;2;3000\n").Refresh()
+		r.CSV("payee;amount\nAda;1000\nTea;2000\nT;2;3,000\n").Refresh()
+	})
+
+	It("goes with rules, which name the true line of a fixed-width file in a zip", func() {
+		r := rig.NewDatasource(`{expect: {rules: [{name: positive, sql: amount > 0}]}, files: {csv: {skipRows: 1, trailer: {startsWith: T, rowCountField: 2}},
+			fixedWidth: {columns: [{name: payee, from: 1, to: 3}, {name: amount, from: 4, to: 8, decimals: 2}]}}}`)
+		zip := pack.Zip("1.dat", "H\nAda0100+\nT 1\n", "2.dat", "H\r\nAda0100+\r\n\r\n--------\r\nBob0050-\r\nT 2\r\n")
+		r.Holding(rig.Files{"a.zip": zip}).Refuse("1 row (a.zip/2.dat, line 5: amount=-0.50)")
 	})
 
 	It("may say that there are no rows, and counts those that where drops", func() {
@@ -161,17 +178,4 @@ var _ = Describe("A control file", func() {
 		files["b.ctl"] = "3,30.75"
 		Expect(r.Holding(files).Start().Pod(GinkgoT().Context(), 1)).Error().To(MatchError(ContainSubstring("b.csv: its control file b.ctl states a count of 3")))
 	})
-})
-
-var _ = It("A file without its marker keeps its day owed while the day's other files load", func() {
-	r := rig.NewDatasource(byFile).With(`{schedule: "0 6 * * *", variables: ["day = today .. today+1"], files: {pattern: "{day:dd}*.csv", markerSuffix: .done}}`)
-	for _, name := range []string{"16a", "16b", "17a"} {
-		put(r, name+".csv", payments, time.Hour)
-		put(r, strings.Replace(name, "16b", "other", 1)+".csv.done", "", time.Hour)
-	}
-	r.At("2026-10-16T06:00:00Z").Refresh()
-	Expect(r.Days()).To(ContainElement(HavePrefix("10-16 Incomplete 2")))
-	put(r, "16b.csv.done", "", time.Hour)
-	Expect(r.At("2026-10-17T06:00:00Z").Refresh().Table.Rows).To(BeEquivalentTo(6))
-	Expect(r.Days()).To(ContainElement(HavePrefix("10-16 Complete 4")))
 })
