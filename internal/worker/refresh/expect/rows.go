@@ -3,6 +3,7 @@ package expect
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -28,6 +29,8 @@ type Offence struct {
 	Rows   int64
 	// First describes up to ShownRows of them.
 	First []string
+	// Repeats holds the sources whose rows they repeat, if that is their fault. The table counts as the source itself.
+	Repeats map[int]bool
 }
 
 // Refusal is a failure that is due to certain sources.
@@ -79,10 +82,23 @@ func (m *Memory) CheckBreaches(r Refresh, breaches []Breach) (notes []string, _ 
 		return nil, nil
 	}
 	causes := map[int]string{}
-	for source, own := range bySource {
-		causes[source] = describe(own) + rowsAdvice
+	for _, source := range slices.Sorted(maps.Keys(bySource)) {
+		if own := bySource[source]; r.Force || !repeatsOnly(own, causes) {
+			causes[source] = describe(own) + rowsAdvice
+		}
 	}
 	return m.settle(r, describe(all), rowsAdvice, causes)
+}
+
+// repeatsOnly reports whether a source has no fault but to repeat those that are refused, so that it is good without them.
+func repeatsOnly(own []Breach, refused map[int]string) bool {
+	repeats := own[0].Offences[0].Repeats
+	for source := range repeats {
+		if refused[source] == "" {
+			return false
+		}
+	}
+	return len(own) == 1 && len(repeats) > 0
 }
 
 func describe(breaches []Breach) string {

@@ -49,7 +49,7 @@ func (r *Rows) Breaches(ctx context.Context, rules []v1alpha1.Rule) (breaches []
 		conditions[i] = rule.SQL
 	}
 	err := sandbox.Offenders(ctx, r.DB, r.Files, r.Columns, conditions, func(i int, rows duckdb.Relation) error {
-		offences, err := r.collect(ctx, rows, func(row duckdb.Row) string { return r.values(rows.Columns[1:], row[1:]) })
+		offences, err := r.collect(ctx, rows, false, func(row duckdb.Row) string { return r.values(rows.Columns[1:], row[1:]) })
 		breaches = append(breaches, expect.Breach{Check: fmt.Sprintf("the rule %q", rules[i].Name), Offences: offences})
 		return err
 	})
@@ -103,7 +103,7 @@ func (u Unique) Breach(ctx context.Context, stored []string) (expect.Breach, err
 	if i := r.Columns.Index(schema.FileColumn); i >= 0 {
 		origin = &r.Columns[i]
 	}
-	offences, err := r.collect(ctx, u.Repeats(stored, origin), func(row duckdb.Row) string {
+	offences, err := r.collect(ctx, u.Repeats(stored, origin), true, func(row duckdb.Row) string {
 		other := "the table"
 		if first, err := strconv.ParseInt(string(row[1]), 10, 64); err == nil && first >= 0 {
 			other = r.placeOf(first)
@@ -116,20 +116,28 @@ func (u Unique) Breach(ctx context.Context, stored []string) (expect.Breach, err
 }
 
 // collect counts rows, which begin with their numbers and are in order, by their sources. It describes the first of each.
-func (r *Rows) collect(ctx context.Context, rows duckdb.Relation, describe func(duckdb.Row) string) (offences []expect.Offence, _ error) {
+// With areRepeats, each goes on with the number of the row that it repeats, or -1.
+func (r *Rows) collect(ctx context.Context, rows duckdb.Relation, areRepeats bool, describe func(duckdb.Row) string) (offences []expect.Offence, _ error) {
 	err := r.DB.Stream(ctx, duckdb.Spelled(rows), func(row duckdb.Row) error {
 		number, err := strconv.ParseInt(string(row[0]), 10, 64)
 		if err != nil {
 			return err
 		}
 		if source := r.sourceOf(number); len(offences) == 0 || offences[len(offences)-1].Source != source {
-			offences = append(offences, expect.Offence{Source: source})
+			offences = append(offences, expect.Offence{Source: source, Repeats: map[int]bool{}})
 		}
 		last := &offences[len(offences)-1]
 		if last.Rows++; last.Rows <= expect.ShownRows {
 			last.First = append(last.First, strings.TrimSuffix(r.placeOf(number)+": "+describe(row), ": "))
 		}
-		return nil
+		if areRepeats {
+			var first int64
+			if first, err = strconv.ParseInt(string(row[1]), 10, 64); first < 0 {
+				first = number
+			}
+			last.Repeats[r.sourceOf(first)] = true
+		}
+		return err
 	})
 	return offences, err
 }

@@ -211,6 +211,15 @@ var _ = Describe("expect.unique", func() {
 		Expect(r.Start().Leave(0).End(1).Table.Rows).To(BeEquivalentTo(1))
 	})
 
+	It("does not blame a file for repeating one that is left out", func() {
+		r, files := rig.NewDatasource(unique).With(byFile).With(skips), rig.Files{}
+		for n := range 9 {
+			files[fmt.Sprint(n, ".csv")] = fmt.Sprintf("%s%d,%d\n%d,%[3]d\n", header, n, n, n+1)
+		}
+		Expect(r.Holding(files).Refresh().Notes).To(ContainElement(HavePrefix("left out 4 bad files")))
+		Expect(r.Lines()[1:]).To(ConsistOf("0|0", "1|0", "2|2", "3|2", "4|4", "5|4", "6|6", "7|6", "8|8", "9|8"))
+	})
+
 	It("lets Skip leave out any number of files that repeat the table", func() {
 		r, files := rig.NewDatasource(unique).With(byFile).With(skips), rig.Files{"z.csv": header + "2,1\n"}
 		r.CSV(header + "1,1\n").Refresh()
