@@ -28,6 +28,8 @@ var ErrBadItems = errors.New("some files or calls had to be left out")
 type BadItem struct {
 	Item
 	Cause string
+	// IsWaiting says that it is only not ready. The book has no other kind of gap within a value.
+	IsWaiting bool `json:",omitempty"`
 }
 
 // GeneralError is a failure that no item is to blame for, such as a refused login.
@@ -71,10 +73,10 @@ func (t Task) Sift(ctx context.Context, source Source, items []Item) (good []Ite
 		case isBarred && t.IsSnapshot():
 			return nil, nil, fault.Permanentf("%s: %s", item.Path, barredCause)
 		case isBarred:
-			bad = append(bad, BadItem{item, item.Path + ": " + barredCause})
+			bad = append(bad, BadItem{Item: item, Cause: item.Path + ": " + barredCause})
 		case !failedBefore || !t.MayLeaveOut(item):
 		case before.RunUID == t.Plan.Run.UID:
-			bad = append(bad, BadItem{item, before.Cause})
+			bad = append(bad, BadItem{Item: item, Cause: before.Cause})
 		default:
 			// What was wrong may have been a key or a permission, which no fingerprint shows.
 			again = append(again, item)
@@ -137,7 +139,7 @@ func blameTogether(t Task, suspects []Item, named int, failure error) (bad []Bad
 	for i, item := range suspects {
 		isLate := t.Targets[item.Combination].IsLate
 		if i == named && (isLate || fault.IsPermanent(failure) && !isUnsure) || named < 0 && isLate && fault.IsPermanent(failure) && t.own > 0 {
-			bad = append(bad, BadItem{item, failure.Error()})
+			bad = append(bad, BadItem{Item: item, Cause: failure.Error()})
 		}
 	}
 	return bad
@@ -198,7 +200,7 @@ func screen(ctx context.Context, t Task, source Source, items []Item) (bad []Bad
 		case !fault.IsPermanent(err):
 			outage = err // Each of the others would wait as long.
 		}
-		bad = append(bad, BadItem{item, source.Scrub(err.Error())})
+		bad = append(bad, BadItem{Item: item, Cause: source.Scrub(err.Error())})
 	}
 	return bad, nil
 }

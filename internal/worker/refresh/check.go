@@ -157,7 +157,7 @@ func culprits(items []Item, failure error) (bad []BadItem) {
 	if refusal, ok := errors.AsType[*expect.Refusal](failure); ok {
 		for i, item := range items {
 			if cause, found := refusal.Causes[i]; found {
-				bad = append(bad, BadItem{item, cause})
+				bad = append(bad, BadItem{Item: item, Cause: cause})
 			}
 		}
 	}

@@ -57,15 +57,27 @@ func entriesOf(t Task, listing Listing, batch Batch, loads bool) (entries []book
 			}
 			entries = append(entries, e)
 		}
-		if entries = append(entries, gapsOf(t, look, i)...); len(look.Bad) > 0 || look.Held == "" && !isLoaded[i] {
+		if entries = append(entries, gapsOf(t, look, i)...); look.Held == "" && !isLoaded[i] {
 			continue
 		}
 		for _, w := range target.covers {
+			if t.stillLacks(w, look) {
+				continue
+			}
 			w.At = t.Plan.Run.At
 			entries = append(entries, t.Keeper.Stamp(book.Entry{Kind: book.Unchanged, Want: w, Backfill: true}))
 		}
 	}
 	return entries
+}
+
+// stillLacks reports whether an earlier value with the same names stays owed: for a bad item, or a file that it waited for too.
+func (t Task) stillLacks(earlier book.Want, look Look) bool {
+	before, err := t.Keeper.Book.BadFiles([]book.Want{earlier})
+	return slices.ContainsFunc(look.Bad, func(bad BadItem) bool {
+		_, waited := before[bad.Fingerprint]
+		return !bad.IsWaiting || waited || err != nil
+	})
 }
 
 // replacesValue reports whether a combination's items take the place of all its earlier rows.
@@ -116,7 +128,9 @@ func describeLooks(t Task, listing Listing) (result v1alpha1.RunResult) {
 	}
 	for i := range t.Targets {
 		for _, bad := range listing.Looks[i].Bad {
-			causes = append(causes, bad.Cause)
+			if !bad.IsWaiting {
+				causes = append(causes, bad.Cause)
+			}
 		}
 	}
 	noun := map[string]string{"files": "file", "api": "call", "database": "result"}[t.Spec.SourceBlocks()[0]]

@@ -5,7 +5,9 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
+	"time"
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/connector"
@@ -14,6 +16,7 @@ import (
 	"daybook.dev/daybook/internal/data/archive/recipients"
 	"daybook.dev/daybook/internal/data/read/stated"
 	"daybook.dev/daybook/internal/fault"
+	"daybook.dev/daybook/internal/plan/resolve"
 	"daybook.dev/daybook/internal/worker/refresh"
 )
 
@@ -33,14 +36,33 @@ func companionsOf(files *v1alpha1.FilesSource) (companions []discover.Companion)
 	return companions
 }
 
-// noteWaiting keeps a value owed while one of its files is not ready, and others load.
-// The book knows a gap within a value only as a bad file.
-func (f found) noteWaiting(listing *refresh.Listing) {
+// uploadTime is how long after minAge a file that is not ready is taken to be on its way.
+const uploadTime = 15 * time.Minute
+
+// noteWaiting keeps a value owed while one of its files is not ready, and others load. Where names hold no date, a file
+// that has only just come belongs to the next refresh, or a steady stream of them would always be trouble.
+func (f found) noteWaiting(t refresh.Task, ready discover.Readiness, listing *refresh.Listing) {
+	isStream := len(f.Waiting) > 0 && !t.IsSnapshot() && keepsItsNames(t)
 	for i, file := range f.Waiting {
-		if len(f.Matches[file.Combination]) > 0 {
-			listing.AddBad(refresh.BadItem{Item: refresh.Item{Entry: file.Entry, Name: file.Name, Combination: f.from + file.Combination}, Cause: f.NotReady[i]})
+		item := refresh.Item{Entry: file.Entry, Name: file.Name, Combination: f.from + file.Combination, Fingerprint: "not ready: " + file.Name}
+		switch {
+		case len(f.Matches[file.Combination]) == 0:
+		case isStream && ready.Now.Sub(file.ModTime).Abs() < ready.MinAge+uploadTime:
+			listing.Edit(item.Combination, func(look *refresh.Look) { look.IsPartial = true })
+		default:
+			listing.AddBad(refresh.BadItem{Item: item, Cause: f.NotReady[i], IsWaiting: true})
 		}
 	}
+}
+
+// keepsItsNames reports whether a much later refresh would look for the same files.
+func keepsItsNames(t refresh.Task) bool {
+	later := *t.Plan
+	later.Run.At = later.Run.At.AddDate(1, 1, 1).Add(time.Hour + time.Minute)
+	then, err := later.ResolveRefresh(later.Run.At.Add(-time.Hour))
+	return err == nil && slices.EqualFunc(then.Combinations, t.Resolved.Combinations[:t.Own()], func(a, b resolve.Combination) bool {
+		return a.Folder == b.Folder && a.Glob == b.Glob && a.Label == b.Label
+	})
 }
 
 // provesWhole reports whether the spec asks for something that a file which is cut short would lack.

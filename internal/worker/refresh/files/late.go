@@ -74,7 +74,7 @@ func (s *source) addLate(ctx context.Context, t refresh.Task, own found, ready d
 		return !fits
 	})...)
 	late.noteHeld(listing)
-	late.noteWaiting(listing)
+	late.noteWaiting(t, ready, listing)
 	return nil
 }
 

@@ -63,7 +63,7 @@ func (s *source) List(ctx context.Context, t refresh.Task) (listing refresh.List
 		}
 	}
 	own.noteHeld(&listing)
-	own.noteWaiting(&listing)
+	own.noteWaiting(t, ready, &listing)
 	err = s.addLate(ctx, t, own, ready, &listing)
 	return listing, err
 }

@@ -135,6 +135,20 @@ var _ = Describe("A signature by GnuPG", Ordered, ContinueOnFailure, func() {
 		Expect(r.Entries(book.Invalid)).To(ContainElement(And(HaveField("Name", "c.csv"), HaveField("Cause", ContainSubstring("does not match")))))
 	})
 
+	It("is checked by each shard, beside a control file", func(ctx SpecContext) {
+		r.With(byFile).With("files: {verify: {signatureSuffix: .sig}, control: {suffix: .ctl, rowCountField: 1}}").Sharded(2).Run.Force = false
+		good := sign(bank, payments, "--detach-sign")
+		r.Holding(rig.Files{
+			"a.csv": payments, "a.ctl": "2", "a.sig": good, "b.csv": changed(payments), "b.ctl": "2", "b.sig": good,
+			"c.csv": payments, "c.ctl": "3", "c.sig": good, "d.csv": payments, "d.ctl": "2", "d.sig": good, "e.csv": payments, "e.ctl": "2",
+		})
+		Expect(r.Start().Fail(ctx, 0)).To(MatchError(ContainSubstring("b.csv: its signature does not match")))
+		Expect(r.InLake(".metadata.json")).To(BeEmpty())
+		Expect(r.With("files: {ifInvalid: Skip}").Start().Together()).To(ContainElement(HaveField("Notes", ContainElements(
+			HavePrefix("left out 2 bad files"), HavePrefix("1 file not ready: e.csv"), ContainSubstring("signed by the key "+bank.Fingerprint)))))
+		Expect(r.Lines("_file")[1:]).To(ConsistOf("Ada|10.50|a.csv", "Tea|20.25|a.csv", "Ada|10.50|d.csv", "Tea|20.25|d.csv"))
+	})
+
 	It("counts from any of the keys, by a subkey too, until that key is revoked or has expired", func() {
 		home.Run(nil, "--passphrase", "", "--quick-add-key", next.Fingerprint, "ed25519", "sign", "never")
 		r.Object.Spec.Files.Verify.PublicKey += public(next)
