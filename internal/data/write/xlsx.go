@@ -161,11 +161,13 @@ func (s *sheet) writeRow(row duckdb.Row) error {
 func (s *sheet) writeTotals() {
 	first, last := s.headerRow()+1, s.headerRow()+s.written
 	s.startRow(last + 1)
-	s.addText(0, totalStyle, []byte("Total"))
-	for i := 1; i < len(s.columns); i++ {
-		if c := s.columns[i]; c.total != nil {
+	for i, c := range s.columns {
+		switch {
+		case c.total != nil:
 			s.addCell(i, c.totalStyle, fmt.Sprintf("><f>SUM(%[1]s%[2]d:%[1]s%[3]d)</f><v>", s.letters[i], first, last), []byte(c.total.String()))
-		} else {
+		case i == s.label:
+			s.addText(i, totalStyle, []byte("Total"))
+		default:
 			s.startCell(i, totalStyle)
 			s.line = append(s.line, "/>"...)
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -23,6 +24,8 @@ type sheetLayout struct {
 	columns     []sheetColumn
 	rows        int64
 	hasTotals   bool
+	// label is the position of the first column that is not added up.
+	label int
 	// field is where the spec gives the options.
 	field string
 }
@@ -72,12 +75,14 @@ func layOut(columns schema.Columns, o format.XLSXOptions) (*sheetLayout, error) 
 		switch {
 		case err != nil:
 			return nil, err
-		case c == &l.columns[0]:
-			return nil, fault.Permanentf("%s.totals[%d]: %q is the first column, which holds the label Total: select another before it", o.Field, i, name)
 		case !c.Type.IsNumber() && c.Reading != schema.ReadingNone:
 			return nil, fault.Permanentf("%s.totals[%d]: the column %q is %s, which has no sum: %s", o.Field, i, name, c.Type, typeAdvice)
 		}
 		c.total = newTotal(c.Column)
+	}
+	if l.label = slices.IndexFunc(l.columns, func(c sheetColumn) bool { return c.total == nil }); l.label < 0 && l.hasTotals {
+		return nil, fault.Permanentf("%s.totals: it names every column, and without the label Total the sums would pass for data: "+
+			"select one more, or add one with spec.set", o.Field)
 	}
 	return l, nil
 }

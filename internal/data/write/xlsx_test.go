@@ -66,6 +66,13 @@ var _ = Describe("A workbook with a layout", func() {
 		Expect(book.GetColWidth(name, "A")).To(BeEquivalentTo(33))
 	})
 
+	It("adds up the first column too, and needs one for the label", func() {
+		book := open(values("(1.25, 'a', DATE '2026-10-17'), (2.50, 'b', NULL)", net, shop, day), format.XLSXOptions{Totals: []string{"net"}})
+		Expect(book.GetRows("Sheet1")).To(HaveExactElements(HaveLen(3), HaveLen(3), HaveLen(2), []string{"3.75", "Total"}))
+		Expect(book.GetCellFormula("Sheet1", "A4")).To(Equal("SUM(A2:A3)"))
+		Expect(refusal(values("(1.25)", net), laidOut(format.XLSXOptions{Totals: []string{"net"}}))).To(failPermanently("it names every column"))
+	})
+
 	It("stores exact totals, and makes room for them", func() {
 		rows := duckdb.Relation{SQL: "SELECT 'a' AS shop, 9999999.99::DECIMAL(18,2) AS net, '日本語の長い名前です' AS name FROM range(1001)", Columns: schema.Columns{
 			shop, net, column("name", schema.Text),
@@ -97,6 +104,7 @@ var _ = Describe("A workbook with a layout", func() {
 	},
 		Entry("of sales", "('a', DATE '2026-10-17', 1.25), ('b', DATE '2026-10-18', -7.50)", []string{"net"}, shop, day, net),
 		Entry("with the label below dates", "(DATE '2026-10-17', 1.25), (DATE '2026-10-18', NULL)", []string{"net"}, day, net),
+		Entry("with the label after the sum", "(1.25, 'a'), (7.50, 'b')", []string{"net"}, net, shop),
 		Entry("of one row", "('a', 1.25)", []string{"net"}, shop, net),
 		Entry("of none", "none ('a', 1.25)", []string{"net"}, shop, net),
 		Entry("that add up to nothing", "('a', 1.25), ('b', -1.25)", []string{"net"}, shop, net),
@@ -111,7 +119,6 @@ var _ = Describe("A workbook with a layout", func() {
 	},
 		Entry(nil, format.XLSXOptions{Totals: []string{"gross"}}, `xlsx.totals[0]: there is no column "gross"`),
 		Entry(nil, format.XLSXOptions{Totals: []string{"shop"}}, "is text, which has no sum"),
-		Entry(nil, format.XLSXOptions{Totals: []string{"id"}}, "holds the label"),
 		Entry(nil, format.XLSXOptions{Totals: []string{"net"}}, "so its total would be wrong"),
 		Entry(nil, format.XLSXOptions{Columns: []format.XLSXColumn{{Name: "day", Format: format.CellFormat{Code: "0"}}}}, `0 cannot show the column "day"`),
 	)
