@@ -42,10 +42,9 @@ type Email struct {
 
 func (e Email) withValue(slot string, v Value) (_ *Email, err error) {
 	e.Subject = strings.ReplaceAll(e.Subject, slot, v.Text)
-	if e.HTML {
-		v.Text = html.EscapeString(v.Text)
-	}
-	if e.isTemplate {
+	if e.isTemplate && e.HTML {
+		e.Body = strings.ReplaceAll(e.Body, slot, html.EscapeString(v.Text))
+	} else if e.isTemplate {
 		e.Body = strings.ReplaceAll(e.Body, slot, v.Text)
 	}
 	e.Attachment, err = e.Attachment.withValue(slot, v)

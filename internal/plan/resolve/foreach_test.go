@@ -78,6 +78,10 @@ var _ = Describe("The checker", func() {
 		Expect(verdict(mail + `to: [a@shop.example], body: "p {color: red} {{today}}"}`)).To(specs.AcceptWith())
 	})
 
+	It("only warns of a sheet's name that a value may make too long", func() {
+		Expect(verdict(`forEach: store, file: {name: "{store}.xlsx", xlsx: {sheet: "Weekly stock and sales of {store}"}}`)).To(specs.AcceptWith("will be called"))
+	})
+
 	DescribeTable("refuses", func(changes, field, text string) { Expect(verdict(changes)).To(specs.RefuseOnly("spec."+field, text)) },
 		Entry(nil, `forEach: store`, "file.name", "put {store} into it"),
 		Entry(nil, `forEach: store, file: {name: "{{store}}.csv"}`, "file.name", "put {store} into it"),

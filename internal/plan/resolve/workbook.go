@@ -46,18 +46,18 @@ func (r *resolver) prepareWorkbook(block *field.Path, spec *v1alpha1.XLSXWriting
 			options.Title = strings.TrimSpace(texts[0])
 		}
 		if texts := r.resolve(sheet, values, plainText); texts != nil && spec.Sheet != "" {
-			options.Sheet = r.sheetName(sheet, texts[0])
+			options.Sheet = r.sheetName(sheet, texts[0], forEach)
 		}
 		return options
 	}
 }
 
 // sheetName refuses only a name that is always wrong. No delivery should fail because September is a long word.
-func (r *resolver) sheetName(sheet templated, name string) string {
+func (r *resolver) sheetName(sheet templated, name, forEach string) string {
 	const rule = `a sheet's name has up to 31 characters, none of \ / ? * [ ] :, no ' or space at either end, and is not History`
 	switch fitted := format.SheetName(name); {
 	case fitted == name:
-	case sheet.HasPlaceholder():
+	case sheet.HasPlaceholder(), hasSlot(name, forEach):
 		r.Warn(sheet.path, "the sheet will be called %q, since %s", fitted, rule)
 	default:
 		r.Invalid(sheet.path, name, "%s", rule)
