@@ -4,9 +4,11 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"os"
 	"time"
 
+	"github.com/minio/minio-go/v7"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
@@ -43,6 +45,39 @@ var _ = Describe("A control file", func() {
 		Expect(n.Follow(1)).To(HaveField("Written", []string{"MI.csv.gz", "MI.csv.gz.ctl", "MI.csv.gz.ok", "RM.csv.gz", "RM.csv.gz.ctl", "RM.csv.gz.ok"}))
 		expectControl(n.Shop, "MI.csv.gz", 3)
 		expectControl(n.Shop, "RM.csv.gz", 1)
+	})
+
+	Context("in a new folder for each value, which a kill interrupts", func() {
+		deliver := func(read func(name string) ([]byte, error), remove func(name string) error) {
+			GinkgoHelper()
+			n.Daily.Spec.ForEach, n.Daily.Spec.File.Folder = "_param_store", "out/{_param_store}"
+			n.Pass(1)
+			n.Forget(2)
+			Expect(remove("out/RM/01.csv.ctl")).To(Succeed())
+			n.Now = n.Now.Add(2 * time.Hour)
+			Expect(n.Follow(1)).To(HaveField("Written", ConsistOf("out/RM/01.csv", "out/RM/01.csv.ctl")))
+			for name, rows := range map[string]string{"out/MI/01.csv": "id\n11\n", "out/RM/01.csv": "id\n12\n"} {
+				Expect(read(name)).To(BeEquivalentTo(rows))
+				Expect(read(name + ".ctl")).To(BeEquivalentTo(fmt.Sprintf("01.csv|1|6|%x\n", sha256.Sum256([]byte(rows)))))
+			}
+			Expect(n.States()).To(ConsistOf(book.Complete))
+		}
+
+		It("goes to OpenSSH", func() {
+			n.UseSFTP(servers.SFTPOptions{})
+			deliver(func(name string) ([]byte, error) { return os.ReadFile(n.Outbox(name)) }, func(name string) error { return os.Remove(n.Outbox(name)) })
+		})
+
+		It("goes to MinIO", func(ctx context.Context) {
+			server, bucket := n.UseBucket("outbox")
+			deliver(func(name string) ([]byte, error) {
+				object := specs.Must(server.Client.GetObject(ctx, bucket, name, minio.GetObjectOptions{}))
+				defer object.Close()
+				return io.ReadAll(object)
+			}, func(name string) error {
+				return server.Client.RemoveObject(ctx, bucket, name, minio.RemoveObjectOptions{})
+			})
+		})
 	})
 
 	DescribeTable("is right after a kill", func(leave func(path string) error, intents int) {
@@ -98,6 +133,26 @@ var _ = Describe("A signed file", Ordered, func() {
 		Expect(s.OutputPlan().Secrets()).To(ConsistOf("own"))
 		Expect(s.Deliver()).To(ends(v1alpha1.OutcomeDelivered))
 		expectSigned(keys["ed25519"])
+	})
+
+	It("is verified by GnuPG as each value's attachment", func() {
+		server := specs.Must(servers.StartMailpit(servers.MailpitOptions{}))
+		DeferCleanup(server.Stop)
+		signWith(keys["rsa2048"])
+		s.Load("b.csv", "n\n2\n")
+		s.Connections["mail"] = specs.MailServer(fmt.Sprintf("smtp: {host: %s, port: %d, tls: None}", server.Host, server.Port)).Spec
+		s.Output.ForEach, s.Output.Email = "n", &v1alpha1.EmailDestination{
+			ConnectionRef: v1alpha1.Reference{Name: "mail"}, To: []string{"a@shop.example"}, Subject: "{n}", Attachment: name, Encrypt: s.Output.File.Encrypt,
+		}
+		s.Output.File = nil
+		Expect(s.OutputPlan().Secrets()).To(ContainElement("own"))
+		Expect(s.Deliver()).To(ends(v1alpha1.OutcomeDelivered))
+		mails := specs.Must(server.Take())
+		Expect(mails).To(HaveLen(2))
+		for _, m := range mails {
+			Expect(theirs.Run(m.Attachments[0].Content, "--decrypt")).To(BeEquivalentTo("n\n" + m.Subject + "\n"))
+			Expect(string(theirs.Run(m.Attachments[0].Content, "--status-fd", "1", "--decrypt"))).To(ContainSubstring("VALIDSIG " + keys["rsa2048"].Fingerprint))
+		}
 	})
 
 	DescribeTable("is known again under ifExists: Fail, though a retry signs at another time", func(algorithm string) {
