@@ -57,7 +57,7 @@ func (f *fold) deliveryEntry(r *record, e Entry) {
 	case Delivered:
 		if e.Revision = max(1, e.Revision); e.Revision >= r.sentRevision() {
 			*r = record{Time: r.Time, At: r.At, delivery: delivery{
-				Sent: &e, SentTime: f.segment.Time, Leftover: r.Leftover || r.LeavesRows || e.LeavesRows, Parts: r.Parts.only(e.Partitions),
+				Sent: &e, SentTime: f.segment.Time, Leftover: r.Leftover || r.LeavesRows || e.LeavesRows, Parts: r.Parts.ended(e.Partitions),
 			}}
 			f.lowerCompared(e.Reads)
 		}
@@ -133,7 +133,7 @@ func (r *record) comparison(e Entry) {
 		return
 	}
 	r.Sent.Reads, r.Outdated, r.Manual, r.LeavesRows = e.Reads, e.Kind == Outdated, e.Manual, e.LeavesRows
-	r.Parts.owe(e.Partitions)
+	r.Parts.owe(slices.DeleteFunc(slices.Clone(e.Partitions), func(value string) bool { return r.Parts.Sent[value] != Part{} }))
 	if r.Mark, r.Cause = "", e.Cause; r.Outdated {
 		r.Dismissed = ""
 	} else {
@@ -237,12 +237,14 @@ type Decision struct {
 	IsNew, IsOutdated bool
 	// IsResumed says that an earlier attempt of this Run has begun to send.
 	IsResumed bool
+	// IsLate is as in Due.
+	IsLate bool
 }
 
 // Decide says whether a Run may send. Call it inside journal.Update, so that two Runs cannot both be told to.
 func (b *Book) Decide(ask Ask) (Decision, error) {
 	r := b.record(ask.Period)
-	d := Decision{Verdict: Send, Revision: max(1, ask.Revision), Sent: r.Sent, Intent: r.Intent, IsOutdated: r.Outdated}
+	d := Decision{Verdict: Send, Revision: max(1, ask.Revision), Sent: r.Sent, Intent: r.Intent, IsOutdated: r.Outdated, IsLate: r.isLate()}
 	d.IsNew = r.Mark == "" && r.Sent == nil && r.Intent == nil
 	d.IsResumed = r.Intent != nil && r.Intent.RunUID == ask.RunUID || r.Parts.RunUID != "" && r.Parts.RunUID == ask.RunUID
 	if ask.Revision == 0 && ask.ByHand {

@@ -6,7 +6,8 @@ import (
 	"time"
 )
 
-// Mixed is the Digest of a delivery whose values went with the rows of different times. No rows have it.
+// Mixed is the Digest of a delivery whose values went with the rows of different times, and of a value that has lost
+// its rows. No rows have it.
 const Mixed = "mixed"
 
 // Parts is what is known of the values of a delivery with forEach. Each is known by its entries' Value.
@@ -68,12 +69,14 @@ func (p *Parts) giveUp() {
 	}
 }
 
-// only returns what was sent of some values.
-func (p *Parts) only(values []string) (kept Parts) {
-	for _, value := range values {
-		if part, found := p.Sent[value]; found {
-			put(&kept.Sent, value, part)
+// ended returns what is kept once a delivery of some values, which are sorted, is whole. Any other that was sent stays
+// known, since it would get a second copy if its rows came back.
+func (p *Parts) ended(values []string) (kept Parts) {
+	for value, part := range p.Sent {
+		if _, hasRows := slices.BinarySearch(values, value); !hasRows {
+			part.Digest = Mixed
 		}
+		put(&kept.Sent, value, part)
 	}
 	return kept
 }
@@ -94,10 +97,22 @@ func (p *Parts) doubt() (isUncertain, hasOthers bool) {
 	return isUncertain, hasOthers || others > 0
 }
 
-// owesFirst reports whether a value is owed that has never been sent.
-func (p *Parts) owesFirst() bool {
-	for value := range p.Owed {
-		if _, wasSent := p.Sent[value]; !wasSent {
+// isLate reports whether the next revision is for values that the last one did not have. That is no second copy.
+func (d *delivery) isLate() bool {
+	if d.Sent == nil || d.Manual {
+		return false
+	}
+	isNew := func(value string) bool {
+		_, found := slices.BinarySearch(d.Sent.Partitions, value)
+		return !found
+	}
+	for value := range d.Parts.Owed {
+		if _, wasSent := d.Parts.Sent[value]; !wasSent && isNew(value) {
+			return true
+		}
+	}
+	for value, part := range d.Parts.Sent { // Its Run may have stopped just after the last of them.
+		if part.Revision > d.Sent.Revision && isNew(value) {
 			return true
 		}
 	}

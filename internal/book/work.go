@@ -46,6 +46,8 @@ type Due struct {
 	Revision int       `json:"revision"`
 	// Tries counts the Runs that have failed at it.
 	Tries int `json:"tries,omitempty"`
+	// IsLate says that it is for values of forEach that came late, and repeats no other unless redeliver asks.
+	IsLate bool `json:"late,omitempty"`
 }
 
 // Work is what an Output owes, oldest first. Superseded and dismissed periods are in none of its lists.
@@ -116,7 +118,7 @@ func (b *Book) Work(rules Rules) (w Work, err error) {
 }
 
 func (w *Work) add(p Period, r *record, s standing, rules Rules) error {
-	due := Due{At: r.At, Revision: r.sentRevision() + 1, Tries: r.Tries}
+	due := Due{At: r.At, Revision: r.sentRevision() + 1, Tries: r.Tries, IsLate: r.isLate()}
 	hold := func(until time.Time) { w.Held, w.agenda.AskAt = append(w.Held, due), earlier(w.agenda.AskAt, until) }
 	if deadline := r.busyUntil(); rules.Now.Before(deadline) {
 		hold(deadline)
@@ -151,7 +153,7 @@ func (w *Work) add(p Period, r *record, s standing, rules Rules) error {
 
 func (r *record) owedUntil(rules Rules) time.Time {
 	switch {
-	case r.Sent != nil && r.Parts.owesFirst(): // That is no second copy.
+	case r.isLate():
 		return r.At.Add(max(rules.LateFor, rules.RedeliverWithin))
 	case r.Sent != nil:
 		return r.At.Add(rules.RedeliverWithin)

@@ -251,8 +251,9 @@ func sortOwed(work book.Work, isChosen func(book.Due) bool) owedDeliveries {
 		return dues
 	}
 	certain := only(slices.Concat(work.Due, work.Manual), isChosen)
+	isFirst := func(due book.Due) bool { return due.Revision == 1 || due.IsLate }
 	return owedDeliveries{
-		first: only(certain, func(due book.Due) bool { return due.Revision == 1 }), again: only(certain, func(due book.Due) bool { return due.Revision > 1 }),
+		first: only(certain, isFirst), again: only(certain, func(due book.Due) bool { return !isFirst(due) }),
 		uncertain: only(work.Uncertain, isChosen), held: only(work.Held, isChosen),
 	}
 }

@@ -220,8 +220,8 @@ func keepApart(shares []share) {
 	}
 }
 
-// visitShares calls visit for each share, and sums up. A failure stops the rest only if they would meet it too.
-func visitShares(ctx context.Context, shares []share, visit func(share) (v1alpha1.RunResult, error)) (sum v1alpha1.RunResult, _ error) {
+// visitShares calls visit for some of total shares, and sums up. A failure stops the rest only if they would meet it too.
+func visitShares(ctx context.Context, shares []share, total int, visit func(share) (v1alpha1.RunResult, error)) (sum v1alpha1.RunResult, _ error) {
 	store := &sharedStore{}
 	defer store.drop()
 	var cause error
@@ -256,7 +256,7 @@ func visitShares(ctx context.Context, shares []share, visit func(share) (v1alpha
 		sum.Notes = slices.Insert(sum.Notes, 0, "a suffix keeps some values' names apart: "+report.Some(suffixed, ", "))
 	}
 	if cause != nil {
-		return sum, fmt.Errorf("%d of %s did not go: %w", len(shares)-done, report.Count(len(shares), "value"), cause)
+		return sum, fmt.Errorf("%d of %s did not go: %w", len(shares)-done, report.Count(total, "value"), cause)
 	}
 	return sum, nil
 }
@@ -269,7 +269,7 @@ func dryRunEach(ctx context.Context, j job, rows chosenRows) (result v1alpha1.Ru
 	if err != nil {
 		return result, err
 	}
-	result, err = visitShares(ctx, shares, func(s share) (v1alpha1.RunResult, error) {
+	result, err = visitShares(ctx, shares, len(shares), func(s share) (v1alpha1.RunResult, error) {
 		if s.obstacle != nil {
 			return v1alpha1.RunResult{}, fault.Permanentf("%w", s.obstacle)
 		}

@@ -43,7 +43,7 @@ func (a *attempt) sendEach(ctx context.Context, rows chosenRows, emptied []strin
 	if err != nil {
 		return result, err
 	}
-	result, err = visitShares(ctx, owed, func(s share) (v1alpha1.RunResult, error) { return r.deliver(ctx, s) })
+	result, err = visitShares(ctx, owed, len(shares), func(s share) (v1alpha1.RunResult, error) { return r.deliver(ctx, s) })
 	if left := len(shares) - len(owed); left > 0 {
 		result.Notes = slices.Insert(result.Notes, 0, fmt.Sprintf("%d of %s had been delivered already", left, report.Count(len(shares), "value")))
 	}
@@ -58,9 +58,9 @@ func (a *attempt) sendEach(ctx context.Context, rows chosenRows, emptied []strin
 	e := &a.entry
 	e.Name, e.ForEach = targetOf(a.job), a.resolved.ForEach
 	for _, label := range slices.Sorted(maps.Keys(r.parts().Sent)) {
-		if countIn([]string{label}, e.Partitions) > 0 {
-			e.Bytes += r.parts().Sent[label].Bytes
-		} else if !slices.Contains(emptied, label) {
+		if sent := r.parts().Sent[label]; countIn([]string{label}, e.Partitions) > 0 {
+			e.Bytes += sent.Bytes
+		} else if sent.Digest != book.Mixed && !slices.Contains(emptied, label) {
 			emptied, e.LeavesRows = append(emptied, label), true
 		}
 	}
@@ -103,7 +103,8 @@ func (r *round) parts() *book.Parts {
 func (r *round) isOwed(s share) bool {
 	run := r.plan.Run
 	sent, wasSent := r.parts().Sent[s.label]
-	asksForAll := run.ByHand && run.Revision == 0
+	// Repair asks before it repeats a delivery, and not before a first or a late one.
+	asksForAll, isAgreed := run.ByHand && run.Revision == 0, run.ByHand && r.entry.Revision > 1 && !r.decision.IsLate
 	switch {
 	case r.later[targetOf(s.job)]:
 		return false
@@ -114,7 +115,7 @@ func (r *round) isOwed(s share) bool {
 	case sent.Digest == s.digest:
 		return asksForAll && sent.Revision < r.entry.Revision
 	default:
-		return asksForAll || run.ByHand && r.entry.Revision > 1 || r.redelivers && !r.isEdited(sent)
+		return asksForAll || isAgreed || r.redelivers && !r.isEdited(sent)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/xuri/excelize/v2"
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
@@ -73,8 +74,8 @@ var _ = Describe("forEach, to files", func() {
 		s := rig.NewShop()
 		s.Load("a.csv", "n\n1\n")
 		s.Output.ForEach, s.Output.File.Name, s.Output.Query = "store", "{store}.csv", `SELECT unnest(['MI', 'Roma', 'mi']) AS store`
-		Expect(s.Deliver()).Error().To(MatchError(ContainSubstring("2 of 3 values did not go: store=MI: store=MI and store=mi could both write")))
-		Expect(rig.FilesBelow(Default, s.Outbox(""))).To(Equal(rig.Files{"Roma.csv": "store\nRoma\n"}))
+		Expect(rig.ErrorOf(s.Deliver())).To(MatchError(ContainSubstring("2 of 3 values did not go: store=MI: store=MI and store=mi could both write")))
+		Expect(rig.FilesBelow(Default, s.Outbox(""))).To(Equal(rig.Files{"2026/Roma.csv": "store\nRoma\n"}))
 	})
 
 	It("refuses more values than the limit, and a column that is not there, before anything is written", func() {
@@ -134,6 +135,35 @@ var _ = Describe("forEach, to files", func() {
 		Expect(n.States()).To(ConsistOf(book.StateOutdated))
 		Expect(n.Repair(1, 3)).To(HaveField("Written", ConsistOf("MI_01.csv")))
 		Expect(n.States()).To(ConsistOf(book.Complete))
+	})
+
+	It("gives no store a second copy in the repair that a late store gets", func() {
+		n.Put("MI", 1, 11)
+		Expect(n.Refresh(1)).To(Succeed())
+		Expect(n.Follow(1)).To(ends(v1alpha1.OutcomeDelivered))
+		collect()
+		n.Put("MI", 1, 110)
+		n.Put("RM", 1, 12)
+		n.Correct(1)
+		n.Sync()
+		Expect(n.Repair(1, 2)).To(ends(v1alpha1.OutcomeDelivered))
+		Expect(collect()).To(Equal(rig.Files{"RM_01.csv": "id\n12\n"}))
+		Expect(n.States()).To(ConsistOf(book.StateOutdated))
+	})
+
+	It("does not take a store whose rows went and came back for a late one", func() {
+		n.Pass(1)
+		collect()
+		n.Put("RM", 1)
+		n.Correct(1)
+		n.Sync()
+		Expect(n.Repair(1, 2)).To(HaveField("Notes", ContainElement(ContainSubstring("rows are gone: _param_store=RM"))))
+		n.Put("RM", 1, 12)
+		n.Correct(1)
+		n.Sync()
+		Expect(n.Settle()).To(BeZero())
+		Expect(outbox()).To(BeEmpty())
+		Expect(n.Repair(1, 3)).To(HaveField("Written", ConsistOf("RM_01.csv")))
 	})
 
 	It("leaves the day to a person when a value has lost all its rows", func() {
@@ -219,6 +249,19 @@ var _ = Describe("forEach, by mail", func() {
 		Expect(n.Entries(book.Delivered)).To(ContainElement(And(HaveField("Name", "RM.csv"), HaveField("Recipients", ConsistOf("rm@shop.example", "boss@shop.example")))))
 	})
 
+	It("escapes a value in an HTML body, and not in the workbook's title or sheet", func() {
+		n.Daily.Spec.Query, n.Daily.Spec.Where = "SELECT 'M&S' AS _param_store, 1 AS id, 'mi@shop.example' AS manager", nil
+		email := n.Daily.Spec.Email
+		email.HTML, email.BodyTemplate, email.Attachment = true, "{_param_store}", "a.xlsx"
+		email.XLSX = &v1alpha1.XLSXWriting{Sheet: "Stock of {_param_store}", Title: "Stock of {_param_store}"}
+		Expect(n.Refresh(1)).To(Succeed())
+		Expect(n.Follow(1)).To(ends(v1alpha1.OutcomeDelivered))
+		Expect(server.Messages()).To(ConsistOf(HaveField("HTML", HavePrefix("M&amp;S"))))
+		workbook := specs.Must(excelize.OpenReader(strings.NewReader(mailed()["mi@shop.example"])))
+		DeferCleanup(workbook.Close)
+		Expect(workbook.GetCellValue("Stock of M&S", "A1")).To(Equal("Stock of M&S"))
+	})
+
 	DescribeTable("goes on past a bad address, and later sends only that store", func(cause string, addresses ...string) {
 		put("MI", 1, addresses...)
 		Expect(n.Refresh(1)).To(Succeed())
@@ -282,7 +325,7 @@ var _ = Describe("forEach, by mail", func() {
 		p := n.Plan(n.Daily, v1alpha1.TriggerCLI, n.Now, spec)
 		Expect(rig.ErrorOf(worker.Run(ctx, p, n.Env))).To(HaveOccurred())
 		Expect(recipients()).To(HaveLen(2))
-		Expect(rig.ErrorOf(worker.Run(ctx, p, n.Env))).To(MatchError(ContainSubstring("_param_store=RM")))
+		Expect(rig.ErrorOf(worker.Run(ctx, p, n.Env))).To(MatchError(ContainSubstring("1 of 3 values did not go: _param_store=RM")))
 		Expect(recipients()).To(BeEmpty())
 	}, Entry("by hand", v1alpha1.RunSpec{}), Entry("with parameters of its own", v1alpha1.RunSpec{Parameters: []string{"tag = b"}}))
 
