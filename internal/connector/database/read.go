@@ -101,7 +101,7 @@ var errLongRow = fault.Permanentf("a row is longer than the limit of %d MiB: lea
 func (r *Result) Next() ([][]byte, error) {
 	cells, err := r.next()
 	switch {
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+	case err != nil && (errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)):
 		return nil, fault.Transientf("the connection was lost before the last row")
 	case err != nil:
 		return nil, err
@@ -113,11 +113,12 @@ func (r *Result) Next() ([][]byte, error) {
 	size := 0
 	for i, cell := range cells {
 		if spell := r.Fields[i].spell; spell != nil && cell != nil {
-			if cells[i], err = spell(cell); err != nil {
+			if cell, err = spell(cell); err != nil {
 				return nil, fault.Permanentf("row %d, column %s: %w", r.rows, r.Fields[i].Name, err)
 			}
+			cells[i] = cell
 		}
-		size += len(cells[i])
+		size += len(cell)
 	}
 	if size > tabular.MaxRowBytes {
 		return nil, fmt.Errorf("row %d: %w", r.rows, errLongRow)

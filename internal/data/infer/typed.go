@@ -6,6 +6,9 @@ import "daybook.dev/daybook/internal/data/tabular"
 // written, because it is not in canonical spelling.
 func (p *Profiler) ObserveTyped(cell []byte, k tabular.Kind, at *Position) (isWritten bool) {
 	switch {
+	case k == tabular.KindText && p.isText && p.hasWritten && len(cell) > 0 && len(tabular.Trim(cell)) == len(cell):
+		p.values++
+		return true
 	case k == tabular.KindText:
 		return p.observeText(cell, at)
 	case (k == tabular.KindNumber || k == tabular.KindDecimal) && p.parser.layout == nil && p.canonical.hasSeenTheLike(cell, k):
@@ -18,7 +21,7 @@ func (p *Profiler) ObserveTyped(cell []byte, k tabular.Kind, at *Position) (isWr
 
 // hasSeenTheLike is a fast path for a number such as 12 or 12.50 that has no trait and no size that is new.
 func (f *valueStats) hasSeenTheLike(cell []byte, k tabular.Kind) bool {
-	whole, places, needed := DigitsEnd(cell, 0), 0, parses
+	whole, places, needed := leadingDigits(cell), 0, parses
 	if whole == 0 || whole > f.whole || len(cell) > floatDigits || cell[0] == '0' {
 		return false
 	}

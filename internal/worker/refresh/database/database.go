@@ -74,7 +74,8 @@ func (s source) Read(ctx context.Context, t refresh.Task, request refresh.Reques
 	for i := request.Span.From; i < request.Span.To; i++ {
 		var staging error
 		name := batch.Origins[i].Name
-		err := snapshot.Query(ctx, t.Resolved.Combinations[request.Items[i].Combination].Query, func(result *database.Result) error {
+		querying, abandon := context.WithCancel(ctx)
+		err := snapshot.Query(querying, t.Resolved.Combinations[request.Items[i].Combination].Query, func(result *database.Result) error {
 			for _, f := range result.Fields {
 				if f.IsBinary && i == 0 {
 					refresh.Note(&batch.Result, "column %s holds bytes, which are read as text in base64", f.Name)
@@ -82,11 +83,15 @@ func (s source) Read(ctx context.Context, t refresh.Task, request refresh.Reques
 			}
 			rows := newRows(result, t.Spec.Columns, enough, t.Env.Meter)
 			count, err := batch.Stage.Add(i, read.Only(read.Part{Name: name, Rows: rows}))
-			batch.Sums[i], staging = rows.sum(), err
+			if staging = err; err != nil {
+				abandon() // The next row may be long in coming.
+			}
+			batch.Sums[i] = rows.finish()
 			batch.Result.RowsRead += count
 			batch.Result.BytesRead += batch.Sums[i].Bytes
 			return rows.failure
 		})
+		abandon()
 		if _, isOfAll := errors.AsType[database.StatementError](err); isOfAll {
 			return batch, refresh.GeneralError{Err: s.label.On(fmt.Errorf("spec.database.query: %w", err))}
 		}

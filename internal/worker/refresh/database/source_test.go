@@ -2,6 +2,11 @@ package database_test
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"strconv"
+	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -83,6 +88,20 @@ func itKeepsDays() {
 		Expect(q.Lines()[1:]).To(ConsistOf("1|1.50"))
 	})
 
+	It("journals the hash of every cell of a long result, and keeps their order", func() {
+		q.SQL(digits)
+		lines := q.Gives("SELECT a.d * 1000 + b.d * 100 + c.d * 10 + e.d AS n, repeat('x', 200) AS note, '' AS blank, nullif('a', 'a') AS absent " +
+			"FROM digits a, digits b, digits c, digits e ORDER BY 1")
+		Expect(lines).To(HaveLen(10_001))
+		hash, note := sha256.New(), strings.Repeat("x", 200)
+		for i, line := range lines[1:] {
+			n := strconv.Itoa(i)
+			Expect(line).To(HavePrefix(n + "|" + note + "||"))
+			fmt.Fprintf(hash, "%c%s\xc9\x01%s\x01\x00", len(n)+1, n, note)
+		}
+		Expect(q.Entries(book.Loaded)).To(ConsistOf(HaveField("SHA256", hex.EncodeToString(hash.Sum(nil)))))
+	})
+
 	It("catches up on a failed day, and goes on without one that still fails", func() {
 		q.SQL(orders + "INSERT INTO orders VALUES (4, '2026-10-17', 4), (5, '2026-10-18', 5)")
 		q.With(`{variables: ["day = yesterday .. today"], mode: Append, keys: [_param_day]}`)
@@ -156,6 +175,13 @@ func itFailsWhole() {
 	It("commits nothing when the server fails after many rows", func() {
 		q.SQL(digits)
 		q.Asking(manyRows + " UNION ALL SELECT (SELECT i.d FROM digits i WHERE i.d >= o.d), 'x' FROM digits o").Refuse("more than")
+	})
+
+	It("does not wait for more rows of a result that it has refused", func() {
+		q.SQL(digits)
+		start := time.Now()
+		q.Asking("SELECT repeat('x', 100) AS _file FROM digits a, digits b, digits c UNION ALL SELECT " + q.Either("pg_sleep(40)::text", "sleep(40)")).Refuse("_file")
+		Expect(time.Since(start)).To(BeNumerically("<", 30*time.Second))
 	})
 
 	It("stops a query that outlasts the Run", func() {
