@@ -54,18 +54,22 @@ func checkCommand(env Env) *cobra.Command {
 }
 
 func (c *checker) load(cmd *cobra.Command, args []string) (*local.Manifests, error) {
-	if c.isRecursive && len(c.files.Paths) > 0 {
-		tree, err := manifest.Walk(slices.Concat(c.files.Paths, args))
-		if err != nil {
-			return nil, err
-		}
-		for _, chart := range tree.Charts {
-			fmt.Fprintf(c.env.Err, "warning: a chart's templates were not checked: run helm template %s | kubectl daybook check -f -\n", terminal.ShellWords(chart))
-		}
-		c.files.Paths, args = tree.Paths, nil
+	if !c.isRecursive || len(c.files.Paths) == 0 {
+		loaded, _, err := c.files.Load(cmd, args)
+		return loaded, err
 	}
-	loaded, _, err := c.files.Load(cmd, args)
-	return loaded, err
+	rules, err := c.files.Rules(cmd)
+	if err != nil {
+		return nil, err
+	}
+	tree, err := manifest.Walk(slices.Concat(c.files.Paths, args))
+	if err != nil {
+		return nil, err
+	}
+	for _, chart := range tree.Charts {
+		fmt.Fprintf(c.env.Err, "warning: a chart's templates were not checked: run helm template %s | kubectl daybook check -f -\n", terminal.ShellWords(chart))
+	}
+	return local.LoadTree(tree, cmd.InOrStdin(), c.files.Namespace, rules)
 }
 
 func (c *checker) check(ctx context.Context, loaded *local.Manifests) error {
@@ -88,7 +92,7 @@ func (c *checker) check(ctx context.Context, loaded *local.Manifests) error {
 			verdict.RefuseAbsent("is not in these files, in namespace " + o.Value.GetNamespace() + ": add its manifest, or fix the name")
 		}
 		if len(verdict.Faults) == 0 {
-			fmt.Fprintf(c.env.Out, "%s is valid\n%s", o, terminal.Indented(previewLines(verdict)))
+			fmt.Fprintf(c.env.Out, "%s is valid%s\n%s", o, c.whereIs(o), terminal.Indented(previewLines(verdict)))
 		}
 		faults = append(faults, reportVerdict(c.env, loaded, o, verdict)...)
 	}
@@ -100,7 +104,25 @@ func (c *checker) check(ctx context.Context, loaded *local.Manifests) error {
 	default:
 		fmt.Fprintln(c.env.Err, "warning: "+nothing)
 	}
-	return errors.Join(faults...)
+	return errors.Join(distinct(faults)...)
+}
+
+// whereIs tells apart the copies that overlays make of a base.
+func (c *checker) whereIs(o manifest.Object) string {
+	if !c.isRecursive || o.Value.GetNamespace() == c.files.Namespace {
+		return ""
+	}
+	return " in namespace " + o.Value.GetNamespace()
+}
+
+// distinct keeps one of the same fault that a base has in each overlay.
+func distinct(faults []error) []error {
+	isSaid := map[string]bool{}
+	return slices.DeleteFunc(faults, func(fault error) bool {
+		wasSaid := isSaid[fault.Error()]
+		isSaid[fault.Error()] = true
+		return wasSaid
+	})
 }
 
 // reportVerdict prints a verdict's warnings and returns its faults, each with its line.

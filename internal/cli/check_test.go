@@ -58,6 +58,39 @@ var _ = Describe("check, in a repository,", func() {
 		daybook("", "check", "-f", "base/inbox.yaml", "base/kustomization.yaml").succeeds()
 	})
 
+	Context("with overlays of one base", func() {
+		BeforeEach(func() {
+			put("feeds/kustomization.yaml", "namespace: overruled\nresources: [in/sales.yml]")
+			Expect(os.Remove("base/inbox.yaml")).To(Succeed())
+			for _, site := range []string{"prod", "test"} {
+				put(site+"/kustomization.yaml", "namespace: "+site+"\nresources: [../feeds, inbox.yaml]")
+				put(site+"/inbox.yaml", object("Connection", "inbox", "volume: {claimName: "+site+"}"))
+			}
+		})
+
+		It("checks the base in the namespace of each", func() {
+			Expect(check("--strict").succeeds()).To(Equal("datasource/sales is valid in namespace prod\ndatasource/sales is valid in namespace test\n" +
+				"connection/inbox is valid in namespace prod\nconnection/inbox is valid in namespace test\n"))
+		})
+
+		It("does not let one's Connection stand for another's", func() {
+			Expect(os.Remove("prod/inbox.yaml")).To(Succeed())
+			Expect(check("--strict").fails()).To(And(ContainSubstring(`"inbox" is not in these files, in namespace prod`), Not(ContainSubstring("test"))))
+		})
+
+		It("says a fault of the base once", func() {
+			put("feeds/in/sales.yml", object("Datasource", "sales", files, "shedule: x"))
+			Expect(strings.Count(check().fails(), "shedule")).To(Equal(1))
+		})
+
+		It("refuses one name twice in one namespace, and says how to check each cluster", func() {
+			put("test/kustomization.yaml", "namespace: prod\nresources: [../feeds, inbox.yaml, .]")
+			put("all/kustomization.yaml", "resources: [../test]")
+			Expect(check().fails()).To(MatchRegexp(`^error: test/inbox.yaml:3: .*prod/inbox.yaml:1 has the same name: .*one cluster's folders with -f\s*$`))
+			daybook("", "check", "-R", "--strict", "-f", "feeds", "-f", "prod").succeeds()
+		})
+	})
+
 	DescribeTable("refuses what was meant for Daybook", func(old, mistake, want string) {
 		put("feeds/in/sales.yml", strings.Replace(object("Datasource", "sales", files), old, mistake, 1))
 		Expect(check().fails()).To(MatchRegexp(`feeds/in/sales.yml:\d+: .*` + want))

@@ -29,6 +29,13 @@ type document struct {
 	text  string
 	// isFound says that its file was not named, but found in a folder.
 	isFound bool
+	// namespace, if set, is a kustomization's, which overrules an object's own.
+	namespace string
+}
+
+// isOtherUseOfFile is for an overlay that puts a file into the very namespace that another leaves it in.
+func (d document) isOtherUseOfFile(other document) bool {
+	return d.start.File == other.start.File && d.namespace != other.namespace
 }
 
 func split(file string, content []byte) []document {

@@ -1,12 +1,11 @@
 package manifest
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"sigs.k8s.io/yaml"
 )
 
 // HasExtension reports whether a name ends as a manifest's does.
@@ -44,7 +43,7 @@ func expand(paths []string) ([]file, error) {
 				add(filepath.Join(path, entry.Name()))
 			}
 		}
-		for _, patch := range patchesOf(path) {
+		for _, patch := range kustomizationOf(path).patches() {
 			isPatch[filepath.Join(path, patch)] = true
 		}
 	}
@@ -65,27 +64,9 @@ func isManifest(entry os.DirEntry) bool {
 	return !entry.IsDir() && HasExtension(entry.Name()) && !isHidden(entry)
 }
 
-// patchesOf returns the files that a folder's kustomization, if it has one, applies as patches.
-func patchesOf(folder string) (paths []string) {
-	for _, name := range []string{"kustomization.yaml", "kustomization.yml", "Kustomization"} {
-		var kustomization struct {
-			Patches               []struct{ Path string }
-			PatchesStrategicMerge []string
-		}
-		content, _ := os.ReadFile(filepath.Join(folder, name))
-		_ = yaml.Unmarshal(content, &kustomization) // Its faults are for kustomize to report.
-		paths = append(paths, kustomization.PatchesStrategicMerge...)
-		for _, patch := range kustomization.Patches {
-			paths = append(paths, patch.Path)
-		}
-	}
-	return paths
-}
-
 // Tree is some paths with all the folders below them, but for hidden ones and links.
 type Tree struct {
-	// Paths are for Load.
-	Paths []string
+	paths []string
 	// Charts are the Helm charts with templates for Daybook's kinds. Templates are no YAML, so they are left out.
 	Charts []string
 }
@@ -93,7 +74,7 @@ type Tree struct {
 // Walk returns the Tree of some files and folders.
 func Walk(paths []string) (t Tree, _ error) {
 	for _, path := range paths {
-		if t.Paths = append(t.Paths, path); !isFolder(path) {
+		if t.paths = append(t.paths, path); !isFolder(path) {
 			continue
 		}
 		if err := t.descend(path, ""); err != nil {
@@ -101,6 +82,11 @@ func Walk(paths []string) (t Tree, _ error) {
 		}
 	}
 	return t, nil
+}
+
+// Load is like the function of that name, but takes a file once for each namespace into which the Tree's kustomizations put it.
+func (t *Tree) Load(stdin io.Reader, namespace string) (*Set, error) {
+	return load(t.paths, place(t.paths), stdin, namespace)
 }
 
 // descend adds the folders below one. chart is set within a chart's templates.
@@ -122,7 +108,7 @@ func (t *Tree) descend(folder, chart string) error {
 		case isChart && entry.Name() == "templates":
 			err = t.descend(path, folder)
 		default:
-			t.Paths = append(t.Paths, path)
+			t.paths = append(t.paths, path)
 			err = t.descend(path, "")
 		}
 		if err != nil {

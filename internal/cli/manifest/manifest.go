@@ -55,6 +55,10 @@ func (p Position) String() string { return fmt.Sprintf("%s:%d", p.File, p.Line) 
 // Load reads files, the .yaml, .yml and .json files directly in folders, and for "-" stdin. An object that
 // names no namespace gets the given one. The error is about reading; what is wrong inside is in Faults.
 func Load(paths []string, stdin io.Reader, namespace string) (*Set, error) {
+	return load(paths, nil, stdin, namespace)
+}
+
+func load(paths []string, placed placement, stdin io.Reader, namespace string) (*Set, error) {
 	set := &Set{namespace: namespace, seen: map[string]source{}, named: map[string]bool{}}
 	files, err := expand(paths)
 	if err != nil {
@@ -71,9 +75,11 @@ func Load(paths []string, stdin io.Reader, namespace string) (*Set, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, d := range split(file.path, content) {
-			d.isFound = file.isFound
-			set.addDocument(d)
+		for _, imposed := range placed.namespacesOf(file.path) {
+			for _, d := range split(file.path, content) {
+				d.isFound, d.namespace = file.isFound, imposed
+				set.addDocument(d)
+			}
 		}
 	}
 	for _, secret := range set.secrets {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -99,7 +100,7 @@ func (s *Set) admit(o Object, content tree, errs []fieldError) {
 		errs = decode(content, o.Value)
 	}
 	if len(errs) == 0 {
-		o.Value.SetNamespace(cmp.Or(o.Value.GetNamespace(), s.namespace))
+		o.Value.SetNamespace(cmp.Or(o.source.document.namespace, o.Value.GetNamespace(), s.namespace))
 		errs = s.checkIdentity(o)
 	}
 	if len(errs) == 0 {
@@ -140,8 +141,12 @@ func (s *Set) checkIdentity(o Object) []fieldError {
 		errs = append(errs, fieldError{err.Field, err.ErrorBody()})
 	}
 	key := o.Value.GetNamespace() + "/" + o.String()
-	if first, ok := s.seen[key]; ok && !isGenerated {
-		return append(errs, fieldError{"metadata.name", fmt.Sprintf("the one at %s has the same name: rename or remove one", first.at(""))})
+	if first, ok := s.seen[key]; ok && !isGenerated && !first.document.isOtherUseOfFile(o.source.document) {
+		fix := "rename or remove one"
+		if filepath.Dir(first.document.start.File) != filepath.Dir(o.source.document.start.File) {
+			fix += "; if they are for different clusters, name only one cluster's folders with -f"
+		}
+		return append(errs, fieldError{"metadata.name", fmt.Sprintf("the one at %s has the same name: %s", first.at(""), fix)})
 	}
 	s.seen[key] = o.source
 	return errs
