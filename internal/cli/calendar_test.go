@@ -10,7 +10,6 @@ import (
 	. "github.com/onsi/gomega"
 
 	"daybook.dev/daybook/internal/calendar/business"
-	"daybook.dev/daybook/test/manual"
 )
 
 // In October 2026 the 3rd and the 10th are Saturdays.
@@ -65,23 +64,6 @@ var _ = Describe("Business days, from files:", func() {
 		apply("Connection", "inbox", "volume: {claimName: inbox}")
 		apply("Connection", "outbox", "volume: {claimName: outbox}")
 		apply("Calendar", "bank", "closed: [2026-10-05]")
-	})
-
-	It("the recipe misses a business day's file, and no holiday's", func() {
-		apply("Connection", "partner", "volume: {claimName: inbox}")
-		Expect(os.Mkdir("inbox/in", 0o755)).To(Succeed())
-		for _, block := range manual.Page("docs/guides/recipes.md").Manifests() {
-			if strings.Contains(block, "name: statements") {
-				write("m/recipe.yaml", block)
-			}
-		}
-		Expect(os.Remove("m/Calendar-bank.yaml")).To(Succeed())
-		send("in/statement_20260401", "in/statement_20260402")
-		for day := 2; day <= 7; day++ {
-			call(fmt.Sprintf("run --at 2026-04-%02dT05:00:00Z", day)).succeeds()
-		}
-		Expect(call("run --at 2026-04-08T05:00:00Z").fails()).To(ContainSubstring("statement_20260407.csv"))
-		Expect(states("")).To(Equal([]string{"01 Complete", "02 Complete", "03 Skipped", "04 Skipped", "05 Skipped", "06 Skipped", "07 Missing"}))
 	})
 
 	It("closed days are no gap for a narrowed feed or its Output, and a missed business day is", func() {

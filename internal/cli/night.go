@@ -22,6 +22,8 @@ type night struct {
 	here     *local.Runner
 	now      time.Time
 	areNamed bool
+	// earlier are the refreshes that pollEarlier has made.
+	earlier []*v1alpha1.Run
 }
 
 // run does all that is to be done for one feed.
@@ -44,7 +46,8 @@ func (n *night) run(ctx context.Context, f v1alpha1.Feed) error {
 		trigger = v1alpha1.TriggerRefresh
 	}
 	keepsUp := isOutput && trigger != v1alpha1.TriggerCLI && !spec.DryRun && !at.After(n.now.Add(time.Minute))
-	waits, failure := n.pollLastEvening(ctx, trigger, f, spec, at)
+	n.chooseRefreshes(f, at)
+	waits, failure := n.pollEarlier(ctx, trigger, f, spec, at)
 	switch {
 	case waits:
 	case isOutput && n.waitsForSource(output):
@@ -77,17 +80,49 @@ func (n *night) run(ctx context.Context, f v1alpha1.Feed) error {
 	return failure
 }
 
-// pollLastEvening makes the Run of the day before, if that is still to get the files that are due today.
-func (n *night) pollLastEvening(ctx context.Context, trigger string, f v1alpha1.Feed, spec v1alpha1.RunSpec, now time.Time) (waits bool, _ error) {
+// pollEarlier makes the Run of an earlier day, if that is still to get its files.
+func (n *night) pollEarlier(ctx context.Context, trigger string, f v1alpha1.Feed, spec v1alpha1.RunSpec, now time.Time) (waits bool, _ error) {
 	if trigger != v1alpha1.TriggerSchedule || spec.DryRun || now.After(n.now.Add(time.Minute)) {
 		return false, nil
 	}
-	at, found := n.here.LastEvening(ctx, f, now)
+	at, found := n.here.StillWaiting(ctx, f, now)
 	if !found {
 		return false, nil
 	}
 	err := n.execute(ctx, trigger, f, spec, at)
-	return local.IsWaiting(n.runs[len(n.runs)-1]), err
+	run := n.runs[len(n.runs)-1]
+	n.earlier = append(n.earlier, run)
+	return local.IsWaiting(run), err
+}
+
+// chooseRefreshes picks, for each of an Output's sources, the refresh of this call that it goes by. One for an earlier
+// day starts no delivery for today, since the book owes that day's. A scheduled Output does not wait for a later time's files.
+func (n *night) chooseRefreshes(f v1alpha1.Feed, at time.Time) {
+	output, isOutput := f.(*v1alpha1.Output)
+	if !isOutput {
+		return
+	}
+	own, _ := timing.StandsFor(output.FeedSpec(), at)
+	isScheduled := output.Spec.Schedule != "" && !output.Spec.AfterRefresh
+	clear(n.refreshes)
+	for _, run := range n.runs {
+		switch source := run.Spec.DatasourceRef; {
+		case source == nil:
+		case isScheduled && n.here.Manifests.WaitsForLater(run, own):
+		case !isScheduled && slices.Contains(n.earlier, run) && !local.IsWaiting(run):
+		default:
+			n.refreshes[[2]string{run.Namespace, source.Name}] = run
+		}
+	}
+}
+
+// isOnlyPoll reports whether an Output has sources with dueBy, and this call has brought them nothing.
+func (n *night) isOnlyPoll(output *v1alpha1.Output) bool {
+	polled := slices.DeleteFunc(output.SourceNames(), func(name string) bool { return !n.here.Manifests.HasDueBy(output.Namespace, name) })
+	return len(polled) > 0 && !slices.ContainsFunc(polled, func(name string) bool {
+		refresh := n.refreshes[[2]string{output.Namespace, name}]
+		return refresh != nil && !timing.ChangedNothing(refresh.Status.Result)
+	})
 }
 
 // waitsForSource also tells the user.
@@ -128,9 +163,9 @@ func (n *night) isNotDue(ctx context.Context, f v1alpha1.Feed, at time.Time) boo
 }
 
 // wouldRepeat reports whether an earlier call has sent the mail, or inserted the rows, of the scheduled time that this
-// one stands for. So cron may repeat a call in which another feed failed.
+// one stands for. So cron may repeat a call in which another feed failed. After a mere poll, no delivery is repeated.
 func (n *night) wouldRepeat(ctx context.Context, output *v1alpha1.Output, at time.Time) bool {
-	if to := output.Spec.Database; output.Spec.Email == nil && (to == nil || to.Mode != v1alpha1.LoadInsert) {
+	if to := output.Spec.Database; output.Spec.Email == nil && (to == nil || to.Mode != v1alpha1.LoadInsert) && !n.isOnlyPoll(output) {
 		return false
 	}
 	clocks := []v1alpha1.Feed{output}

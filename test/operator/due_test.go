@@ -1,16 +1,42 @@
 package operator_test
 
 import (
+	"errors"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"sigs.k8s.io/yaml"
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/worker"
 	"daybook.dev/daybook/internal/worker/runenv"
+	"daybook.dev/daybook/test/manual"
 )
+
+// poll lets the real worker look, and returns when the Run waits again.
+func (c claims) poll(run *v1alpha1.Run, next string) {
+	GinkgoHelper()
+	result, err := worker.Run(ctx, planOf(run), runenv.Env{
+		ClaimDir: func(claim string) string { return filepath.Join(string(c), claim) }, Scratch: GinkgoT().TempDir(), Now: clock.Now,
+	})
+	Expect(err).NotTo(HaveOccurred())
+	succeedWith(run, result)
+	Eventually(current(run)).Should(HaveField("Status.NextLookTime", beTime(next)))
+	Eventually(allJobs).ShouldNot(ContainElement(HaveField("Name", HavePrefix(run.Name))))
+	// A reconcile that overlaps the test's next change of the clock would cost an extra poll.
+	Consistently(current(run)).Should(HaveField("Status.Job", BeEmpty()))
+}
+
+func messagesOf(feed v1alpha1.Feed) []*v1alpha1.Run {
+	return slices.DeleteFunc(runsOf(feed)(), func(run *v1alpha1.Run) bool { return run.Spec.Task != v1alpha1.TaskNotify })
+}
+
+func chat() *v1alpha1.Connection {
+	return &v1alpha1.Connection{ObjectMeta: named("chat"), Spec: v1alpha1.ConnectionSpec{HTTP: &v1alpha1.HTTPConnection{BaseURL: "https://hooks.example"}}}
+}
 
 var _ = Describe("A feed with dueBy", func() {
 	var (
@@ -18,27 +44,17 @@ var _ = Describe("A feed with dueBy", func() {
 		sales *v1alpha1.Datasource
 		run   *v1alpha1.Run
 	)
-	// poll lets the real worker look, and returns when the Run waits again.
 	poll := func(next string) {
 		GinkgoHelper()
-		result, err := worker.Run(ctx, planOf(run), runenv.Env{
-			ClaimDir: func(claim string) string { return filepath.Join(string(files), claim) }, Scratch: GinkgoT().TempDir(), Now: clock.Now,
-		})
-		Expect(err).NotTo(HaveOccurred())
-		succeedWith(run, result)
-		Eventually(current(run)).Should(HaveField("Status.NextLookTime", beTime(next)))
-		Eventually(allJobs).ShouldNot(ContainElement(HaveField("Name", HavePrefix(run.Name))))
+		files.poll(run, next)
 	}
-	messages := func() []*v1alpha1.Run {
-		return slices.DeleteFunc(runsOf(sales)(), func(run *v1alpha1.Run) bool { return run.Spec.Task != v1alpha1.TaskNotify })
-	}
+	messages := func() []*v1alpha1.Run { return messagesOf(sales) }
 	BeforeEach(func() {
 		setTime("2026-10-24T23:00:00+02:00")
 		files, sales = newClaims(), datasource("sales", "30 23 * * *")
 		sales.Spec.Files.DueBy = "06:00"
 		sales.Spec.Notify = []v1alpha1.Notification{{Webhook: &v1alpha1.WebhookNotification{ConnectionRef: v1alpha1.Reference{Name: "chat"}}}}
-		create(&v1alpha1.Connection{ObjectMeta: named("chat"), Spec: v1alpha1.ConnectionSpec{HTTP: &v1alpha1.HTTPConnection{BaseURL: "https://hooks.example"}}})
-		create(filesConnection(), sales)
+		create(chat(), filesConnection(), sales)
 		files.put("sales_20261021.csv", "n\n1\n")
 		files.put("sales_20261022.csv", "n\n1\n")
 		setTime("2026-10-24T23:30:00+02:00", sales)
@@ -84,6 +100,78 @@ var _ = Describe("A feed with dueBy", func() {
 		Expect(frozen.Run.MayWait).To(BeTrue())
 		Expect(result.Outcome).To(Equal(v1alpha1.OutcomeCommitted))
 		Expect(daysOf(sales)()).To(Equal(map[string]string{"21": "Complete", "22": "Complete", "23": "Missing", "24": "Complete"}))
+	})
+})
+
+var _ = Describe("The recipe of a bank's file", func() {
+	var (
+		files      claims
+		bank       *v1alpha1.Calendar
+		statements *v1alpha1.Datasource
+	)
+	messages := func() []*v1alpha1.Run { return messagesOf(statements) }
+	// overdue returns Monday's Run, which has not found Wednesday's file by nine.
+	overdue := func() *v1alpha1.Run {
+		GinkgoHelper()
+		setTime("2026-12-28T07:00:00+01:00", statements)
+		run := activeRun(statements, 2)
+		files.poll(run, "2026-12-28T07:05:00+01:00")
+		Expect(messages()).To(BeEmpty())
+		setTime("2026-12-28T09:00:00+01:00", run)
+		files.poll(run, "2026-12-28T09:05:00+01:00")
+		Eventually(messages).Should(ConsistOf(HaveField("Spec.Message.Started", ConsistOf(v1alpha1.DayGroup{
+			Days: []string{"2026-12-23"}, State: "Pending", Cause: "due by 09:00, and still awaited: in/statement_20261223.csv",
+		}))))
+		succeedWith(messages()[0], v1alpha1.RunResult{Outcome: v1alpha1.OutcomeNotified})
+		return run
+	}
+	BeforeEach(func() {
+		recipes := manual.Page("docs/guides/recipes.md").Manifests()
+		recipe := recipes[slices.IndexFunc(recipes, func(text string) bool { return strings.Contains(text, "name: statements\n") })]
+		first, second, _ := strings.Cut(recipe, "---\n")
+		files, bank, statements = newClaims(), &v1alpha1.Calendar{}, &v1alpha1.Datasource{}
+		Expect(errors.Join(yaml.UnmarshalStrict([]byte(first), bank), yaml.UnmarshalStrict([]byte(second), statements))).To(Succeed())
+		bank.ObjectMeta, statements.ObjectMeta = named(bank.Name), named(statements.Name)
+		setTime("2026-12-23T06:00:00+01:00")
+		create(chat(), filesConnection(), bank, statements)
+		Eventually(current(statements)).Should(HaveField("Status.NextScheduleTime", beTime("2026-12-23T07:00:00+01:00")))
+		files.put("statement_20261222.csv", "n\n1\n")
+		setTime("2026-12-23T07:00:00+01:00", statements)
+		files.work(statements)
+	})
+
+	It("is silent over Christmas, and tells of the file that is late after it", func() {
+		setTime("2026-12-27T12:00:00+01:00", statements)
+		Consistently(current(statements)).Should(And(haveTrouble(0), HaveField("Status.LastRunNumber", BeEquivalentTo(1)),
+			HaveField("Status.Conditions", ContainElement(And(HaveField("Type", v1alpha1.ConditionFresh), HaveField("Status", BeEquivalentTo("True")))))))
+		run := overdue()
+		files.put("statement_20261223.csv", "n\n1\n")
+		setTime("2026-12-28T09:05:00+01:00", run)
+		files.work(statements)
+		Eventually(messages).Should(And(HaveLen(2), ContainElement(HaveField("Spec.Message.Ended", ConsistOf(HaveField("Days", ConsistOf("2026-12-23")))))))
+		Expect(read(statements)).To(haveTrouble(0))
+	})
+
+	It("keeps a waiting Run to its day when that is closed, and ends the trouble with the next Run", func() {
+		run := overdue()
+		change(bank, func() { bank.Spec.Closed = append(bank.Spec.Closed, "2026-12-23") })
+		Consistently(current(statements)).Should(haveTrouble(1))
+		setTime("2026-12-29T06:55:00+01:00", run)
+		_, result := files.work(statements)
+		Expect(result.FilesRead + result.FilesUnchanged).To(BeZero())
+		files.put("statement_20261228.csv", "n\n1\n")
+		setTime("2026-12-29T07:00:00+01:00", statements)
+		files.work(statements)
+		Eventually(messages).Should(ContainElement(HaveField("Spec.Message.Ended", ConsistOf(v1alpha1.DayGroup{Days: []string{"2026-12-23"}, State: "Skipped"}))))
+	})
+
+	It("gives a queued Run its due time", func() {
+		backfill := manualRun("old", statements.Name)
+		backfill.Spec.Backfill = true
+		create(backfill)
+		activeRun(statements, 2)
+		setTime("2026-12-28T07:00:00+01:00", statements)
+		Eventually(runsOf(statements)).Should(ContainElement(HaveField("Status.Due", And(Not(BeNil()), HaveField("Time", beTime("2026-12-28T09:00:00+01:00"))))))
 	})
 })
 

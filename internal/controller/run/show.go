@@ -23,7 +23,7 @@ func (r *reconciler) startShow(ctx context.Context, run *v1alpha1.Run) (status.P
 	if err != nil {
 		return status.Progress{}, err
 	}
-	if err := r.markStarted(ctx, run, 0); err != nil {
+	if err := r.markStarted(ctx, run, 0, false); err != nil {
 		return status.Progress{}, err
 	}
 	return r.launch(ctx, run, parent, world)

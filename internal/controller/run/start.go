@@ -42,6 +42,9 @@ func (r *reconciler) start(ctx context.Context, run *v1alpha1.Run) (status.Progr
 		return r.endOrphan(ctx, run)
 	}
 	if parent != nil && !status.IsActive(parent, run) {
+		if err := lookup.BindCalendars(ctx, r.Client, parent); err != nil {
+			return status.Progress{}, err
+		}
 		setDue(run, parent)
 		return queued(run, parent)
 	}
@@ -51,7 +54,8 @@ func (r *reconciler) start(ctx context.Context, run *v1alpha1.Run) (status.Progr
 		err = lookup.AddSharedClaim(ctx, r.Live, parent, &world)
 	}
 	if err == nil && parent != nil {
-		err = r.markStarted(ctx, run, parent.FeedStatus().ActiveRun.Number)
+		useFrozenCalendar(run, parent.FeedSpec(), world)
+		err = r.markStarted(ctx, run, parent.FeedStatus().ActiveRun.Number, status.FreezeCalendar(run, parent.FeedSpec()))
 	}
 	if err != nil {
 		return status.Progress{}, err
@@ -118,10 +122,18 @@ func withinTimeout(wait status.Progress, run *v1alpha1.Run, parent v1alpha1.Feed
 	}
 }
 
-// markStarted stores the Run's UID and number in annotations. A backup keeps those but not the UID itself, which is how
-// a restored copy is recognised.
-func (r *reconciler) markStarted(ctx context.Context, run *v1alpha1.Run, number int64) error {
-	if run.Annotations[v1alpha1.AnnotationStartedUID] != "" {
+// useFrozenCalendar puts the Calendar that a Run started with in place of the cluster's.
+func useFrozenCalendar(run *v1alpha1.Run, spec *v1alpha1.FeedSpec, world check.World) {
+	if frozen := status.FrozenCalendar(run); frozen != nil && spec.CalendarRef != nil {
+		world.Calendars[spec.CalendarRef.Name] = frozen
+		spec.BindCalendar(world.Calendars)
+	}
+}
+
+// markStarted stores the Run's UID, number and Calendar in annotations. A backup keeps those but not the UID itself,
+// which is how a restored copy is recognised.
+func (r *reconciler) markStarted(ctx context.Context, run *v1alpha1.Run, number int64, hasNewCalendar bool) error {
+	if !hasNewCalendar && status.HasStarted(run) {
 		return nil
 	}
 	metav1.SetMetaDataAnnotation(&run.ObjectMeta, v1alpha1.AnnotationStartedUID, string(run.UID))

@@ -32,10 +32,11 @@ func Overlay(known book.Copy, feed v1alpha1.Feed, runs []*v1alpha1.Run, now time
 		kind, name := run.Spec.Parent()
 		isOwn := kind == feed.FeedKind() && name == feed.GetName() && run.Namespace == feed.GetNamespace()
 		if isOwn && IsOutstanding(run) && StandsForItsDays(run) {
-			first, last := DaysAt(feed, run.At())
+			seen := asSeenBy(run, feed)
+			first, last := DaysAt(seen, run.At())
 			unended = append(unended, book.Unended{At: run.At(), FirstDay: first, LastDay: last, Stuck: blocked(run, now)})
 			if cause := overdue(run, now); cause != "" {
-				for _, day := range DueDays(feed, run.At()) {
+				for _, day := range DueDays(seen, run.At()) {
 					unended = append(unended, book.Unended{At: run.At(), FirstDay: day, LastDay: day, Stuck: cause})
 				}
 			}

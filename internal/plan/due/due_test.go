@@ -64,6 +64,15 @@ var _ = Describe("The checker", func() {
 		Entry(nil, `files: {dueBy: "09:00", missing: Allow}`, "no file is owed"),
 	)
 
+	DescribeTable("warns if one late file would hold back others all day", func(changes string, warnings ...string) {
+		Expect(check.Feed(specs.Sales(changes), nil, specs.World())).To(specs.AcceptWith(warnings...))
+	},
+		Entry(nil, `files: {dueBy: "09:00"}`, "one late file holds back the others until Mon 02:25"),
+		Entry(nil, `files: {dueBy: "09:00", waitFor: 8h}`),
+		Entry(nil, `files: {dueBy: "09:00", missing: Fail}`),
+		Entry(nil, `files: {dueBy: "09:00"}, variables: ["branch = a", "day = today-3 .. today"]`),
+	)
+
 	It("previews dueBy, and warns of a waitFor that ends before it", func() {
 		verdict := check.Feed(specs.Sales(`files: {dueBy: "09:00", waitFor: 1h}`), nil, specs.World())
 		Expect(verdict).To(specs.AcceptWith("it ends before dueBy"))

@@ -73,11 +73,24 @@ func BusinessDays(spec *v1alpha1.FeedSpec) (*business.Calendar, error) {
 	return days, nil
 }
 
+// RunsOn returns the test of the dates to which a spec narrows its schedule, or nil if it does not.
+func RunsOn(spec *v1alpha1.FeedSpec, days *business.Calendar) func(date time.Time) bool {
+	switch {
+	case len(spec.BusinessDayOfMonth) > 0:
+		return func(date time.Time) bool { return days.IsNthOfMonth(date, spec.BusinessDayOfMonth) }
+	case spec.IsNarrowed():
+		return days.IsOpen
+	default:
+		return nil
+	}
+}
+
 // useCalendar gives the templates their business days. If those are unknown, a stand-in lets other faults be found,
 // and the findings are not Usable.
 func (r *resolver) useCalendar(spec *v1alpha1.FeedSpec) {
 	var err error
 	if r.run.Days, err = BusinessDays(spec); err == nil {
+		r.runsOn = RunsOn(spec, r.run.Days)
 		return
 	}
 	r.run.Days, r.sampled = business.Weekdays(), true

@@ -33,6 +33,9 @@ func (r *resolver) bindOrIdle(run placeholders.Run) (_ *placeholders.Values, _ [
 // hasValuesAround reports whether an earlier Run, or with a positive step a later one, has no empty range.
 func (r *resolver) hasValuesAround(run placeholders.Run, step time.Duration) bool {
 	cron, _ := schedule.Parse(r.schedule, run.Zone) // Without a valid one, a Run may be at any time.
+	if cron != nil {
+		cron = cron.Only(r.runsOn)
+	}
 	from := run.At
 	for i := range probes {
 		switch run.At = from.Add(time.Duration(i+1) * step); {
@@ -41,7 +44,12 @@ func (r *resolver) hasValuesAround(run placeholders.Run, step time.Duration) boo
 		case cron != nil:
 			run.At = cron.Latest(run.At)
 		}
-		if _, faults := r.Scope.Bind(run); !run.At.IsZero() && !slices.ContainsFunc(faults, isEmptyRange) {
+		if run.At.IsZero() {
+			return false
+		}
+		values, faults := r.Scope.Bind(run)
+		hasOnlyClosedDays := values != nil && values.UpToDate && !r.Scope.UsesLastRefresh()
+		if !hasOnlyClosedDays && !slices.ContainsFunc(faults, isEmptyRange) {
 			return true
 		}
 	}

@@ -39,6 +39,17 @@ var _ = Describe("A range that is empty on Monday, 1 June", func() {
 		Entry("if it has ended", "today .. 2026-06-01", ""),
 	)
 
+	It("goes by the days that the schedule is narrowed to", func() {
+		narrowed := func(days string) findings.Verdict {
+			w := specs.World()
+			w.At = first
+			return check.Feed(specs.Sales(`variables: ["branch = a", "day = start_of_month .. today step 1bd"], `+days), nil, w)
+		}
+		Expect(narrowed("businessDayOfMonth: [1]")).To(specs.RefuseOnly("spec.variables[1]", "is empty"))
+		Expect(narrowed("businessDayOfMonth: [1, -1]").Faults).To(BeEmpty())
+		Expect(narrowed("runOn: BusinessDays").Faults).To(BeEmpty())
+	})
+
 	It("renders as no text, and still shows its template's faults", func() {
 		request := resolve.RenderRequest{Template: "{day}", At: first, Variables: []string{"day = start_of_month .. today"}}
 		Expect(resolve.Render(request)).To(BeEmpty())

@@ -34,6 +34,8 @@ type resolver struct {
 	// IsIdle is set when a range is empty at this time, though not at all the times of schedule.
 	IsIdle   bool
 	schedule string
+	// runsOn, if set, narrows schedule.
+	runsOn func(date time.Time) bool
 }
 
 // templated is a field's parsed template.

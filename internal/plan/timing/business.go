@@ -17,19 +17,6 @@ import (
 	"daybook.dev/daybook/internal/plan/resolve"
 )
 
-// narrow keeps a schedule to the business days that a spec asks for.
-func narrow(cron *schedule.Schedule, spec *v1alpha1.FeedSpec) (*schedule.Schedule, error) {
-	days, err := resolve.BusinessDays(spec)
-	switch {
-	case err != nil:
-		return nil, err
-	case len(spec.BusinessDayOfMonth) > 0:
-		return cron.Only(func(date time.Time) bool { return days.IsNthOfMonth(date, spec.BusinessDayOfMonth) }), nil
-	default:
-		return cron.Only(days.IsOpen), nil
-	}
-}
-
 // KeepsBusinessDays reports whether a feed expects nothing on closed days: it narrows its schedule, or counts in bd.
 func KeepsBusinessDays(feed v1alpha1.Feed) bool {
 	return feed.FeedSpec().IsNarrowed() || resolve.CountsBusinessDays(feed)
@@ -136,7 +123,10 @@ func (b *Business) Around(at time.Time) (previous, next time.Time, found bool) {
 		clock := wallclock.Reading(local).Sub(wallclock.Reading(local).Truncate(24 * time.Hour))
 		return wallclock.Instant(b.days.Add(local, -1).Add(clock), b.zone), wallclock.Instant(b.days.Add(local, 1).Add(clock), b.zone), true
 	}
-	open, _ := narrow(b.cron, b.feed.FeedSpec()) // BusinessOf has found the days.
+	open := b.cron.Only(b.days.IsOpen)
+	if spec := b.feed.FeedSpec(); spec.IsNarrowed() {
+		open = b.cron.Only(resolve.RunsOn(spec, b.days))
+	}
 	previous, next = open.Latest(at), open.Next(at)
 	return previous, next, !previous.IsZero() && !next.IsZero()
 }

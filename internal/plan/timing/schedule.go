@@ -8,6 +8,7 @@ import (
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/calendar/schedule"
 	"daybook.dev/daybook/internal/calendar/wallclock"
+	"daybook.dev/daybook/internal/plan/resolve"
 )
 
 // Zone returns the zone of a feed's schedule and placeholders.
@@ -26,7 +27,11 @@ func Schedule(spec *v1alpha1.FeedSpec) (*schedule.Schedule, error) {
 	if err != nil || !spec.IsNarrowed() {
 		return cron, err
 	}
-	return narrow(cron, spec)
+	days, err := resolve.BusinessDays(spec)
+	if err != nil {
+		return nil, err
+	}
+	return cron.Only(resolve.RunsOn(spec, days)), nil
 }
 
 // ScheduleInForce returns nil for a source that is absent, suspended or has no valid schedule.

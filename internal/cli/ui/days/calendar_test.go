@@ -81,7 +81,7 @@ var _ = Describe("A day", func() {
 		Entry("failed", datasource(), book.Day{State: book.StateFailed, Rows: 1}, "The last try failed. Read: 1 row.", "repair", "history"),
 		Entry("dismissed", datasource(), book.Day{State: book.StateSkipped}, "Nothing is expected for it.", "history"),
 		Entry("queued", datasource(), book.Day{State: book.Pending}, "Its Run has not ended."),
-		Entry("stuck", datasource(), book.Day{State: book.Pending, Stuck: true}, "Its Run cannot go on."),
+		Entry("stuck", datasource(), book.Day{State: book.Pending, Stuck: true}, "Its Run is held up."),
 		Entry("unknown", datasource(), book.Day{State: book.Unknown}, "The book has no record of it."),
 		Entry("sent again", output(), book.Day{State: book.Complete, Rows: 5, Revision: 2}, "Delivered: 5 rows, as revision 2.", "history"),
 		Entry("owed", output(), book.Day{State: book.Missing}, "A delivery is owed.", "repair output/sales", "history"),

@@ -36,7 +36,7 @@ func (c *Calendar) standing(d book.Day) string {
 	case d.Uncertain:
 		return "It is not known whether a delivery went."
 	case d.Stuck:
-		return "Its Run cannot go on."
+		return "Its Run is held up."
 	case d.State == book.Pending:
 		return "Its Run has not ended."
 	case d.State == book.StateFailed:
