@@ -298,7 +298,7 @@ type XLSXWriting struct {
 	// +optional
 	Columns []XLSXColumn `json:"columns,omitempty"`
 
-	// The columns of numbers that a last row adds up. The first column holds its label, Total.
+	// The columns of numbers that a last row adds up. The first of the others holds its label, Total.
 	// +kubebuilder:validation:MaxItems=200
 	// +kubebuilder:validation:items:MaxLength=255
 	// +listType=atomic

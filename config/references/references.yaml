@@ -8,6 +8,7 @@ nameReference:
     kind: Connection
     fieldSpecs:
       - {group: daybook.dev, kind: Datasource, path: spec/api/connectionRef/name}
+      - {group: daybook.dev, kind: Datasource, path: spec/database/connectionRef/name}
       - {group: daybook.dev, kind: Datasource, path: spec/files/connectionRef/name}
       - {group: daybook.dev, kind: Datasource, path: spec/table/connectionRef/name}
       - {group: daybook.dev, kind: Output, path: spec/database/connectionRef/name}
@@ -32,6 +33,8 @@ nameReference:
     fieldSpecs:
       - {group: daybook.dev, kind: Connection, path: spec/secretRef/name}
       - {group: daybook.dev, kind: Datasource, path: spec/files/decrypt/secretRef/name}
+      - {group: daybook.dev, kind: Output, path: spec/email/encrypt/signWith/secretRef/name}
+      - {group: daybook.dev, kind: Output, path: spec/file/encrypt/signWith/secretRef/name}
       - {group: daybook.dev, kind: Datasource, path: spec/worker/imagePullSecrets/name}
       - {group: daybook.dev, kind: Output, path: spec/worker/imagePullSecrets/name}
   - version: v1
