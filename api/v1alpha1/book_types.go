@@ -129,7 +129,7 @@ type Notice struct {
 
 // Trouble sums up the days in trouble that have one state.
 type Trouble struct {
-	// Their state. Pending stands for days whose Run cannot go on.
+	// Their state. Pending stands for days whose Run is held up.
 	// +kubebuilder:validation:Enum=Pending;Outdated;Incomplete;Missing;Failed
 	State string `json:"state"`
 

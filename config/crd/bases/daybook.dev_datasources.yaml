@@ -2031,7 +2031,7 @@ spec:
                       type: string
                     state:
                       description: Their state. Pending stands for days whose Run
-                        cannot go on.
+                        is held up.
                       enum:
                       - Pending
                       - Outdated

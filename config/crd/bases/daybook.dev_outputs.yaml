@@ -436,7 +436,7 @@ spec:
                         type: string
                       totals:
                         description: The columns of numbers that a last row adds up.
-                          The first column holds its label, Total.
+                          The first of the others holds its label, Total.
                         items:
                           maxLength: 255
                           type: string
@@ -636,7 +636,7 @@ spec:
                         type: string
                       totals:
                         description: The columns of numbers that a last row adds up.
-                          The first column holds its label, Total.
+                          The first of the others holds its label, Total.
                         items:
                           maxLength: 255
                           type: string
@@ -1672,7 +1672,7 @@ spec:
                       type: string
                     state:
                       description: Their state. Pending stands for days whose Run
-                        cannot go on.
+                        is held up.
                       enum:
                       - Pending
                       - Outdated

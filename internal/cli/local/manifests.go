@@ -41,11 +41,7 @@ func Load(paths []string, stdin io.Reader, namespace string, rules lookup.Rules)
 	if err != nil {
 		return nil, err
 	}
-	m := &Manifests{Set: set, rules: rules, worlds: map[string]check.World{}}
-	for _, o := range set.Objects {
-		m.Put(o.Value)
-	}
-	return m, nil
+	return index(set, rules), nil
 }
 
 // Put makes an object known to checks and Runs, in place of any other of its kind and name.

@@ -41,10 +41,10 @@ func getJob(ctx context.Context, reader client.Reader, namespace, name string) (
 
 // follow gathers the state of the Run's Job and pods, and updates the Run from it.
 func (r *reconciler) follow(ctx context.Context, run *v1alpha1.Run, current *batchv1.Job) (status.Progress, error) {
-	run.Status.Job, run.Status.TimeZone, run.Status.NextLookTime = current.Name, job.TimeZone(current), nil
-	if run.Status.StartTime == nil {
+	if run.Status.StartTime == nil || run.Status.Job != current.Name { // The write that followed the Job's creation was lost.
 		run.Status.StartTime = status.Seconds(r.Clock.Now())
 	}
+	run.Status.Job, run.Status.TimeZone, run.Status.NextLookTime = current.Name, job.TimeZone(current), nil
 	if job.Cancelled(current) {
 		// A Job that is deleted in the foreground outlasts its pod, and would report that pod as failed.
 		return r.endWithoutJob(ctx, run)

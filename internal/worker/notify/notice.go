@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"daybook.dev/daybook/api/v1alpha1"
+	"daybook.dev/daybook/internal/book"
 	"daybook.dev/daybook/internal/plan"
 )
 
@@ -32,8 +33,12 @@ func noticeOf(p *plan.Plan) notice {
 	var changes []string
 	if days := datesOf(n.Started); len(days) > 0 {
 		changes = append(changes, "trouble on "+oneOrCount(days))
-		n.Command = fmt.Sprintf("kubectl daybook repair %s/%s -n %s", strings.ToLower(n.Kind), n.Name, n.Namespace)
-		if len(days) == 1 {
+		verb := "repair"
+		if n.onlyWaits() {
+			verb = "runs"
+		}
+		n.Command = fmt.Sprintf("kubectl daybook %s %s/%s -n %s", verb, strings.ToLower(n.Kind), n.Name, n.Namespace)
+		if len(days) == 1 && !n.onlyWaits() {
 			n.Command += " --day " + days[0]
 		}
 		if p.Run.Name == "" { // No cluster made the Plan.
@@ -45,6 +50,11 @@ func noticeOf(p *plan.Plan) notice {
 	}
 	n.Summary = fmt.Sprintf("%s %s/%s: %s", n.Kind, n.Namespace, n.Name, strings.Join(changes, "; "))
 	return n
+}
+
+// onlyWaits reports that all the new trouble is a Run's wait, which no repair can pass.
+func (n notice) onlyWaits() bool {
+	return !slices.ContainsFunc(n.Started, func(group v1alpha1.DayGroup) bool { return group.State != string(book.Pending) })
 }
 
 func datesOf(groups []v1alpha1.DayGroup) (dates []string) {
@@ -74,7 +84,11 @@ func (n notice) paragraphs() []string {
 	for _, group := range n.Ended {
 		text = append(text, listDates(group.Days)+": now "+group.State)
 	}
-	if n.Command != "" {
+	switch {
+	case n.Command == "":
+	case n.onlyWaits():
+		text = append(text, "Its Run goes on waiting. To see it: "+n.Command)
+	default:
 		text = append(text, "To put it right: "+n.Command)
 	}
 	return append(text, "As of "+n.Time.UTC().Format(time.RFC3339))

@@ -39,7 +39,9 @@ var _ = Describe("A message", func() {
 		deadline time.Time
 		requests []*http.Request
 		bodies   []string
+		state    book.State
 	)
+	BeforeEach(func() { state = book.StateFailed })
 	send := func(receiver string, connection *v1alpha1.Connection) error {
 		sales, w := specs.Sales(`notify: [`+receiver+`]`), specs.World()
 		w.Connections["to"] = connection
@@ -47,7 +49,7 @@ var _ = Describe("A message", func() {
 			[]book.Day{{Date: "2026-10-14", State: book.Missing}, {Date: "2026-10-15", State: book.Missing}},
 			[]book.Day{
 				{Date: "2026-10-14", State: book.Missing}, {Date: "2026-10-15", State: book.Complete},
-				{Date: "2026-10-16", State: book.StateFailed, Reason: "in/<!channel> *a* @here [b](http://www.c.example)\r\nBcc: x.csv has \"4111\""},
+				{Date: "2026-10-16", State: state, Stuck: state == book.Pending, Reason: "in/<!channel> *a* @here [b](http://www.c.example)\r\nBcc: x.csv has \"4111\""},
 			}, w))
 		p.Run.Name, p.Run.Message.ID = "once", "m1"
 		_, err := notify.Run(context.Background(), p, runenv.Env{
@@ -94,6 +96,12 @@ var _ = Describe("A message", func() {
 		Expect(bodies).To(ConsistOf(MatchJSON(`{"id": "m1", "time": "2026-10-17T12:30:05Z", "kind": "Datasource", "namespace": "shop", "name": "sales",
 			"summary": "` + summary + `", "command": "` + command + `", "ended": [{"days": ["2026-10-15"], "state": "Complete"}],
 			"started": [{"days": ["2026-10-16"], "state": "Failed", "cause": "in/<!channel> *a* @here [b](http://www.c.example)  Bcc: x.csv has …"}]}`)))
+	})
+
+	It("suggests no repair for a Run that is waiting", func() {
+		state = book.Pending
+		Expect(post("Slack", "Bearer")).To(Succeed())
+		Expect(bodies).To(ConsistOf(And(ContainSubstring(`To see it: kubectl daybook runs datasource/sales -n shop"`), Not(ContainSubstring("repair")))))
 	})
 
 	It("is signed over its timestamp and body", func() {
