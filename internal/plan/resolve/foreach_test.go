@@ -38,7 +38,8 @@ func FuzzValueOf(f *testing.F) {
 		g, value := NewWithT(t), resolve.ValueOf(&a)
 		g.Expect(value.Name).To(MatchRegexp(`^[\pL\pM\p{Nd}_~-]{1,64}$`))
 		g.Expect(strings.ContainsFunc(value.Text, unicode.IsControl)).To(BeFalse())
-		g.Expect(value.Name == resolve.ValueOf(&b).Name).To(Equal(a == b))
+		isSameName := value.Name == resolve.ValueOf(&b).Name
+		g.Expect(isSameName).To(Equal(a == b))
 		g.Expect(strings.EqualFold(value.Name, resolve.ValueOf(nil).Name)).To(BeFalse())
 	})
 }
@@ -50,7 +51,8 @@ func FuzzAddressesIn(f *testing.F) {
 	f.Fuzz(func(t *testing.T, cell string) {
 		addresses, err := resolve.AddressesIn(cell, []string{"shop.example"}, "mail")
 		g := NewWithT(t)
-		g.Expect(len(addresses) == 0).To(Equal(err != nil))
+		hasNone := len(addresses) == 0
+		g.Expect(hasNone).To(Equal(err != nil))
 		g.Expect(addresses).NotTo(ContainElement(Not(HaveField("Address", MatchRegexp(`(?i)^[^@%!\r\n]+@shop\.example$`)))))
 	})
 }

@@ -143,10 +143,8 @@ func arrivalOf(j job) (arrival, error) {
 		all, last, isKnown, err := j.waitsFor(s)
 		if err != nil {
 			return a, err
-		} else if !isKnown {
-			a.isUntold = true
-			continue
-		} else if j.plan.IsIdle(s.name) {
+		}
+		if a.isUntold = a.isUntold || !isKnown; !isKnown || j.plan.IsIdle(s.name) {
 			continue
 		}
 		// A Book's error comes again from its next call.

@@ -96,13 +96,14 @@ func (c *cutter) row(line []byte) (*tabular.Row, error) {
 		if end = column.To; column.Name == "" {
 			continue
 		}
-		cell, ok := c.cell(column), true
+		cell := c.cell(column)
 		switch {
 		case c.isNull(cell):
 			cell = nil
 		case c.Unit == v1alpha1.UnitBytes && !utf8.Valid(cell):
 			return nil, fmt.Errorf("the column %s has half of a character: correct its positions, or remove %s.unit", column.Name, block)
 		case column.Decimals != nil:
+			var ok bool
 			if cell, ok = c.number(cell, column); !ok {
 				return nil, fmt.Errorf("%s in column %s is not digits with at most a sign: have it corrected, or correct that column's positions or decimals in %s",
 					tabular.Quote(string(c.cell(column))), column.Name, block)
