@@ -38,6 +38,6 @@ func checkDueBy(f *findings.List, ds *v1alpha1.Datasource, now time.Time) {
 		f.Warn(filesPath.Child("waitFor"), "it ends before dueBy, so the Run waits until dueBy: to go on waiting after that, raise or remove this")
 	}
 	if files.WaitFor == "" && files.Missing != v1alpha1.MissingFail && len(timing.Values(&ds.Spec, resolve.Limits{}, at)) > 1 {
-		f.Warn(path, "one late file holds back the others until "+until+": to load those sooner, set waitFor")
+		f.Warn(path, "one late file holds back the others until %s: to load those sooner, set waitFor", until)
 	}
 }

@@ -83,7 +83,7 @@ func cutRow(chunk []byte, cells [][]byte) []byte {
 // finish waits until the result is no longer in use. If rows are left, cancel their query first.
 func (f *fetcher) finish() refresh.Sum256 {
 	close(f.spare)
-	for range f.full { //nolint:revive // It only waits for the end.
+	for range f.full { // It only waits for the end.
 	}
 	return f.sum
 }
