@@ -107,9 +107,9 @@ var _ = Describe("A Run on a real node", Ordered, ContinueOnFailure, func() {
 			evict.Stdin = strings.NewReader(fmt.Sprintf(`{"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": %q}}`, pod))
 			Expect(evict.CombinedOutput()).To(ContainSubstring("Success"))
 		}}
-		// The worker counts the bytes of its rows, and the kubelet the blocks of the ninety files that hold them.
+		// The worker counts the bytes of its rows, a little over 20 KiB. The kubelet counts whole blocks, and allows an eighth more than scratchSize.
 		overflowing = &disruption{
-			name: "overflowing", until: "2026-04-01", spec: []string{"worker: {scratchSize: 64Ki}"}, fix: "worker: {scratchSize: 64Mi}",
+			name: "overflowing", until: "2026-04-01", recordBytes: 200, spec: []string{"worker: {scratchSize: 21Ki}"}, fix: "worker: {scratchSize: 64Mi}",
 			strike: func(_ context.Context, m *disruption) { m.api.releaseLaterDays() },
 		}
 		bulky = &disruption{
