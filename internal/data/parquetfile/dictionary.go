@@ -2,7 +2,9 @@ package parquetfile
 
 import (
 	"bytes"
+	"encoding/binary"
 	"hash/maphash"
+	"math"
 	"math/bits"
 	"slices"
 )
@@ -23,9 +25,10 @@ type dictionary struct {
 	// indexes holds each value's entry.
 	indexes []uint16
 	// slots is a hash table of entries, counted from 1.
-	slots  []uint16
-	limit  int
-	hashes []int64
+	slots []uint16
+	limit int
+	// batchKeys are those of the texts being added.
+	batchKeys []int64
 }
 
 var textSeed = maphash.MakeSeed()
@@ -48,25 +51,27 @@ func (d *dictionary) ofNumbers(numbers []int64) bool {
 	return len(numbers) > 0
 }
 
-// ofTexts uses hashes as keys, and gives up in the rare case of a collision.
+// ofTexts gives up in the rare case that two texts have the same key.
 func (d *dictionary) ofTexts(texts [][]byte) bool {
 	d.reset(len(texts))
 	for batch := range slices.Chunk(texts, trialValues) {
-		d.hashes = d.hashes[:0]
-		var hash int64
+		d.batchKeys = slices.Grow(d.batchKeys[:0], len(batch))[:len(batch)]
+		keys, anyKey := d.batchKeys, int64(0)
 		for i, text := range batch {
-			if i == 0 || !isSameSlice(text, batch[i-1]) {
-				hash = int64(maphash.Bytes(textSeed, text))
+			switch {
+			case len(text) < 8 && cap(text) >= 8:
+				keys[i] = shortKey(text[:8], len(text))
+			case i > 0 && isSameSlice(text, batch[i-1]):
+				keys[i] = keys[i-1]
+			case len(text) < 8:
+				keys[i] = shortKey(append(make([]byte, 0, 8), text...)[:8], len(text))
+			default:
+				keys[i] = int64(maphash.Bytes(textSeed, text)) | math.MinInt64
 			}
-			d.hashes = append(d.hashes, hash)
+			anyKey |= keys[i]
 		}
-		if !d.add(d.hashes) {
+		if !d.add(keys) || anyKey < 0 && !d.endsWith(batch, texts) {
 			return false
-		}
-		for i, index := range d.indexes[len(d.indexes)-len(batch):] {
-			if entry := texts[d.firsts[index]]; !isSameSlice(entry, batch[i]) && !bytes.Equal(entry, batch[i]) {
-				return false
-			}
 		}
 	}
 	size := 0
@@ -76,16 +81,32 @@ func (d *dictionary) ofTexts(texts [][]byte) bool {
 	return len(texts) > 0 && size <= maxDictionaryBytes
 }
 
+// shortKey is the first length bytes of eight, and that length. No other text has this key, since a hashed one is negative.
+func shortKey(eight []byte, length int) int64 {
+	return int64(binary.LittleEndian.Uint64(eight)&(1<<(8*length&63)-1))<<3 | int64(length)
+}
+
+// endsWith reports whether the last indexes stand for these of the texts.
+func (d *dictionary) endsWith(batch, texts [][]byte) bool {
+	for i, index := range d.indexes[len(d.indexes)-len(batch):] {
+		if entry := texts[d.firsts[index]]; !isSameSlice(entry, batch[i]) && !bytes.Equal(entry, batch[i]) {
+			return false
+		}
+	}
+	return true
+}
+
 func isSameSlice(a, b []byte) bool { return len(a) == len(b) && len(a) > 0 && &a[0] == &b[0] }
 
 // add indexes more values, and reports whether the dictionary is still worth having.
 func (d *dictionary) add(keys []int64) bool {
 	const golden = 0x9e3779b97f4a7c15
 	start, mask := len(d.indexes), uint64(len(d.slots)-1)
+	shift := bits.LeadingZeros64(mask) & 63 // Only the product's top bits depend on all of a key's.
 	d.indexes = d.indexes[:start+len(keys)]
 	indexes, slots := d.indexes[start:], d.slots
 	for i, key := range keys {
-		slot := uint64(key) * golden >> 40 & mask
+		slot := uint64(key) * golden >> shift
 		for slots[slot] != 0 && d.keys[slots[slot]-1] != key {
 			slot = (slot + 1) & mask
 		}
