@@ -26,8 +26,9 @@ type partReader struct {
 	names   []string
 	columns []infer.Profiler
 	notes   format.Notes
-	// current is the position of the row that is being spooled.
-	current infer.Position
+	// current is the position of the row that is being spooled, and isWritten holds its cells' tags.
+	current   infer.Position
+	isWritten []bool
 	// firstShape is the infer.ShapeOf the first row's first cell.
 	firstShape string
 	// tallies are empty unless the spec has a trailer or a control file.
@@ -119,24 +120,21 @@ func (p *partReader) take(row *tabular.Row) error {
 	p.part.lines.add(row)
 	at := &p.current
 	at.Row, at.Unit, at.Typed = row.Line, row.Unit, row.Kinds != nil
-	for i, cell := range row.Cells {
-		isWritten := false
-		switch {
-		case cell == nil:
-			w.AddNull(i)
-			continue
-		case at.Typed:
-			isWritten = p.columns[i].ObserveTyped(cell, row.Kinds[i], at)
-		default:
-			p.columns[i].Observe(cell, at)
-		}
-		w.Add(i, cell, isWritten)
-	}
-	for i := len(row.Cells); i < w.Width(); i++ {
-		w.AddNull(i)
-	}
 	p.part.Rows, p.part.Typed = p.part.Rows+1, p.part.Typed || at.Typed
-	return w.EndRow()
+	columns := p.columns[:len(row.Cells)]
+	if !at.Typed {
+		for i, cell := range row.Cells {
+			if cell != nil {
+				columns[i].Observe(cell, at)
+			}
+		}
+		return w.AddRow(row.Cells, nil)
+	}
+	p.isWritten = p.isWritten[:0]
+	for i, cell := range row.Cells {
+		p.isWritten = append(p.isWritten, cell != nil && columns[i].ObserveTyped(cell, row.Kinds[i], at))
+	}
+	return w.AddRow(row.Cells, p.isWritten)
 }
 
 // The next four methods implement nondata.Kept.

@@ -67,7 +67,7 @@ func cutCell(cells []byte) (cell []byte, isWritten bool, rest []byte) {
 	return cells[start:end], tag&1 == 0, cells[end:]
 }
 
-// Writer writes a spool. Its user adds a cell to each column and then calls EndRow.
+// Writer writes a spool.
 type Writer struct {
 	*buffers
 	source int
@@ -106,28 +106,31 @@ func (w *Writer) Widen(width int) {
 	}
 }
 
-// AddNull adds a null to a column.
-func (w *Writer) AddNull(column int) { w.columns[column] = append(w.columns[column], nullTag) }
-
-// Add adds a cell to a column. isWritten tags a cell of a typed part that is not in canonical spelling.
-func (w *Writer) Add(column int, cell []byte, isWritten bool) {
+// AddRow adds a row, whose cells are nil for null, as are those that it lacks. isWritten is empty, or tags the cells of
+// a typed part that are not in canonical spelling.
+func (w *Writer) AddRow(cells [][]byte, isWritten []bool) error {
 	// Copying a fixed number of bytes needs no call, and most cells are short.
-	const short = 16
-	cells, tag := &w.columns[column], 2*len(cell)+1+tabular.OneIf(isWritten)
-	if end := len(*cells); len(cell) <= short && cap(cell) >= short && cap(*cells)-end > short {
-		room := (*cells)[end : end+1+short]
-		copied := [short]byte(cell[:short])
-		room[0], *(*[short]byte)(room[1:]) = byte(tag), copied
-		*cells = (*cells)[:end+1+len(cell)]
-	} else {
-		*cells = append(binary.AppendUvarint(*cells, uint64(tag)), cell...)
+	const short = 32
+	columns, size := w.columns[:w.width], w.width
+	for i, cell := range cells {
+		column, tag := &columns[i], nullTag
+		if cell != nil {
+			tag = 2*len(cell) + 1 + tabular.OneIf(i < len(isWritten) && isWritten[i])
+		}
+		if end := len(*column); len(cell) <= short && cap(cell) >= short && cap(*column)-end > short {
+			room := (*[1 + short]byte)((*column)[end : end+1+short])
+			copied := [short]byte(cell[:short])
+			room[0], *(*[short]byte)(room[1:]) = byte(tag), copied
+			*column = (*column)[:end+1+len(cell)]
+		} else {
+			*column = append(binary.AppendUvarint(*column, uint64(tag)), cell...)
+		}
+		size += len(cell)
 	}
-	w.pending += len(cell)
-}
-
-// EndRow ends a row, once each column has its cell.
-func (w *Writer) EndRow() error {
-	if w.rows, w.pending = w.rows+1, w.pending+w.width; w.pending < blockBytes && w.rows < blockRows {
+	for i := len(cells); i < len(columns); i++ {
+		columns[i] = append(columns[i], nullTag)
+	}
+	if w.rows, w.pending = w.rows+1, w.pending+size; w.pending < blockBytes && w.rows < blockRows {
 		return nil
 	}
 	return w.endBlock()

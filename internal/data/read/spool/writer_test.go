@@ -27,8 +27,7 @@ var _ = Describe("A spool", func() {
 		w.Widen(1)
 		for i := range rows {
 			want = append(want, strconv.Itoa(i))
-			w.Add(0, []byte(want[i]), false)
-			Expect(w.EndRow()).To(Succeed())
+			Expect(w.AddRow([][]byte{[]byte(want[i])}, nil)).To(Succeed())
 		}
 	})
 
@@ -65,8 +64,7 @@ var _ = Describe("Small spools", func() {
 				w := NewWriter(space, source)
 				w.Widen(1)
 				for range count {
-					w.Add(0, []byte("source "+strconv.Itoa(source)), false)
-					err = errors.Join(err, w.EndRow())
+					err = errors.Join(err, w.AddRow([][]byte{[]byte("source " + strconv.Itoa(source))}, nil))
 				}
 				if err = errors.Join(err, w.EndPart()); err == nil {
 					files[source], err = w.Finish([]Part{{Rows: int64(count)}})
