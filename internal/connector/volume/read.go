@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -36,19 +37,27 @@ func (s *Store) List(ctx context.Context, folder, prefix string, visit func(conn
 		return describe("listing", folder, err)
 	}
 	defer dir.Close()
+	within, err := root.OpenRoot(relative(folder))
+	if err != nil {
+		return describe("listing", folder, err)
+	}
+	defer within.Close()
 	for ctx.Err() == nil {
-		infos, err := dir.Readdir(namesAtOnce)
+		names, err := dir.Readdirnames(namesAtOnce)
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		if err != nil {
 			return describe("listing", folder, err)
 		}
-		for _, info := range infos {
-			if !strings.HasPrefix(info.Name(), prefix) {
+		for _, name := range slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, prefix) }) {
+			info, err := within.Lstat(name)
+			if errors.Is(err, fs.ErrNotExist) {
 				continue
+			} else if err != nil {
+				return describe("listing", folder, err)
 			}
-			if entry, ok := listed(root, path.Join(folder, info.Name()), info); ok {
+			if entry, ok := listed(root, path.Join(folder, name), info); ok {
 				if err := visit(entry); err != nil {
 					return err
 				}
@@ -131,7 +140,7 @@ func unchanged(f *os.File, file connector.Entry) error {
 	return nil
 }
 
-type copyBuffer [32 << 10]byte
+type copyBuffer [256 << 10]byte
 
 // copyBuffers avoids allocating a buffer for each of many small files.
 var copyBuffers = sync.Pool{New: func() any { return new(copyBuffer) }}

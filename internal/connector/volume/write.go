@@ -30,6 +30,9 @@ func (s *Store) Deliver(ctx context.Context, d connector.Delivery) error {
 // RENAME_NOREPLACE is no substitute: over SMB only the client checks it, so two nodes could both win.
 func (s *Store) CreateIfAbsent(ctx context.Context, name string, content []byte) error {
 	d := connector.Delivery{Path: relative(name), CreateFolder: true}
+	if _, err := s.Stat(ctx, name); err == nil { // Spare the synced write.
+		return describe("writing", d.Path, syscall.EEXIST)
+	}
 	return s.publish(ctx, d, bytes.NewReader(content), func(root *os.Root, hidden, final string) error {
 		err := root.Link(hidden, final)
 		_ = root.Remove(hidden)
@@ -56,27 +59,33 @@ func (s *Store) publish(ctx context.Context, d connector.Delivery, content io.Re
 	if err != nil {
 		return describe("creating subPath", s.subPath, err)
 	}
-	folder, hidden := path.Dir(d.Path), d.HiddenPath()
+	folder, hidden := path.Dir(d.Path), path.Base(d.HiddenPath())
 	if d.CreateFolder {
 		if err := makeFolders(root, folder); err != nil {
 			return describe("creating the folder", folder, err)
 		}
-	} else if _, err := root.Stat(folder); errors.Is(err, fs.ErrNotExist) {
-		return connector.NoFolder(folder)
 	}
-	if err := writeDurably(ctx, root, hidden, content); err != nil {
+	// A Root walks a path anew for each call, so go into the folder once.
+	within, err := root.OpenRoot(folder + "/.")
+	if errors.Is(err, fs.ErrNotExist) {
+		return connector.NoFolder(folder)
+	} else if err != nil {
+		return describe("writing", d.Path, err)
+	}
+	defer within.Close()
+	if err := writeDurably(ctx, within, hidden, content); err != nil {
 		return describe("writing", d.Path, err)
 	}
 	if err = d.Gate.Pass(); err == nil {
-		err = reveal(root, hidden, d.Path)
+		err = reveal(within, hidden, path.Base(d.Path))
 	}
 	if err != nil {
-		if root.Remove(hidden) == nil {
+		if within.Remove(hidden) == nil {
 			d.Gate.Refuse()
 		}
 		return describe("writing", d.Path, err)
 	}
-	return describe("syncing the folder", folder, syncFolder(root, folder))
+	return describe("syncing the folder", folder, syncFolder(within, "."))
 }
 
 // writeDurably replaces the file rather than truncating it, since an earlier attempt may still hold it open.
