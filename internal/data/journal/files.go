@@ -2,7 +2,6 @@ package journal
 
 import (
 	"bytes"
-	"compress/gzip"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,6 +9,8 @@ import (
 	"io"
 	"io/fs"
 	"path"
+
+	"github.com/klauspost/compress/gzip"
 
 	"daybook.dev/daybook/internal/connector"
 	"daybook.dev/daybook/internal/fault"
@@ -57,7 +58,8 @@ type stored[T any] struct {
 
 func create[T any](ctx context.Context, f folder, name string, body T) error {
 	var packed bytes.Buffer
-	packer, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // It fails only for an invalid level.
+	// Any other level sets up a megabyte for each file. It fails only for an invalid one.
+	packer, _ := gzip.NewWriterLevel(&packed, gzip.StatelessCompression)
 	if err := errors.Join(json.NewEncoder(packer).Encode(stored[T]{formatVersion, body}), packer.Close()); err != nil {
 		return err
 	}
