@@ -2,7 +2,7 @@ version: "2"
 
 run:
   allow-serial-runners: true
-  build-tags: [netgo, osusergo, e2e, interop]
+  build-tags: [netgo, osusergo, grpcnotrace, e2e, interop]
 
 linters:
   default: standard

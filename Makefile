@@ -16,8 +16,9 @@ FOCUS ?=
 TOOLS := .tools/servers/bin
 KUBECTL ?= $(TOOLS)/kubectl
 
-# The static worker needs these tags. With them on every command, one build cache serves all.
-TAGS := netgo,osusergo
+# The static worker needs the first two tags. The third lets the linker drop unused methods, a tenth of the worker.
+# With them on every command, one build cache serves all.
+TAGS := netgo,osusergo,grpcnotrace
 export GOFLAGS := $(filter-out -tags=%,$(shell go env GOFLAGS 2>/dev/null)) -tags=$(TAGS)
 LINK := -s -w -X daybook.dev/daybook/internal/version.Version=$(VERSION)
 # go test passes no SIGTERM on, so the script asks for one when its parent dies.

@@ -34,7 +34,7 @@ var _ = BeforeSuite(func(ctx context.Context) {
 	// Not bin/worker, which another suite may be writing.
 	dir := GinkgoT().TempDir()
 	workerProgram, stepperProgram = filepath.Join(dir, "worker"), filepath.Join(dir, "stepper")
-	build := exec.CommandContext(ctx, "go", "build", "-tags=netgo,osusergo", "-ldflags=-s -w", "-o", dir, "daybook.dev/daybook/cmd/worker", "./stepper")
+	build := exec.CommandContext(ctx, "go", "build", "-tags=netgo,osusergo,grpcnotrace", "-ldflags=-s -w", "-o", dir, "daybook.dev/daybook/cmd/worker", "./stepper")
 	output, err := build.CombinedOutput()
 	Expect(err).NotTo(HaveOccurred(), "%s", output)
 	objectStore = must(servers.StartMinIO(servers.MinIOOptions{}))
