@@ -73,9 +73,9 @@ func (c *checker) load(cmd *cobra.Command, args []string) (*local.Manifests, err
 }
 
 func (c *checker) check(ctx context.Context, loaded *local.Manifests) error {
-	queryFaults, err := queries.Faults(ctx, loaded.Feeds)
+	queryFaults, err := queries.Faults(ctx, loaded)
 	if err != nil {
-		return fmt.Errorf("parsing the queries: %w", err)
+		return err
 	}
 	faults, checked := loaded.Faults, 0
 	for _, o := range loaded.Objects {

@@ -132,6 +132,27 @@ var _ = Describe("check, in a repository,", func() {
 		Expect(check().fails()).To(MatchRegexp(`spec.expect.rules\[1\].sql: .*(?i:syntax error)`))
 	})
 
+	DescribeTable("parses a database's query in its Connection's dialect, as preview does", func(driver, query, want string) {
+		if driver != "" {
+			put("feeds/in/erp.yaml", object("Connection", "erp", "database: {driver: "+driver+", host: db.example, name: erp}", "secretRef: {name: login}"))
+		}
+		put("feeds/in/sales.yml", object("Datasource", "sales", fmt.Sprintf("database: {connectionRef: {name: erp}, query: %q}", query)))
+		for _, got := range []outcome{check(), daybook("", "preview", "-f", "feeds/in")} {
+			if want == "" {
+				got.succeeds()
+			} else {
+				Expect(got.fails()).To(MatchRegexp(`sales.yml:5: datasource/sales: spec.database.query: .*` + want))
+			}
+		}
+	},
+		Entry(nil, "PostgreSQL", "select * form x", `for PostgreSQL, line 1: syntax error at or near "form"`),
+		Entry(nil, "MySQL", "select * form x", `for MySQL, line 1: syntax error at or near "form"`),
+		Entry(nil, "", "select * form x", "for PostgreSQL, .*; for MySQL, "),
+		Entry(nil, "PostgreSQL", "SELECT $today::text", ""),
+		Entry(nil, "MySQL", "SELECT $today::text", "syntax error"),
+		Entry(nil, "", "SELECT a FROM t LIMIT 1, 2", ""),
+	)
+
 	DescribeTable("parses a query", func(query, want string) {
 		output(fmt.Sprintf("query: %q", query), `parameters: ["day = {today}"]`)
 		if got := check(); want == "" {

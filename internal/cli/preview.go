@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/cli/flags"
 	"daybook.dev/daybook/internal/cli/local"
+	"daybook.dev/daybook/internal/cli/queries"
 	"daybook.dev/daybook/internal/cli/reference"
 	"daybook.dev/daybook/internal/cli/terminal"
 	"daybook.dev/daybook/internal/plan/timing"
@@ -36,6 +38,7 @@ func previewCommand(env Env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "preview -f FILE...",
 		Short: "Show resolved names and the coming runs",
+		Long:  "Show what each field comes to, and the coming runs. It reads no data: run --dry-run tries the checks on the files.",
 		Example: `  kubectl daybook preview -f sales.yaml
   kubectl daybook preview -f feeds/ --watch
   kubectl daybook preview -f sales.yaml --at 2026-10-24 --next 3 -o json`,
@@ -50,7 +53,7 @@ func previewCommand(env Env) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return printPreviews(env, loaded, &at, next, *output)
+			return printPreviews(cmd.Context(), env, loaded, &at, next, *output)
 		}
 		if watches && len(files.Paths) > 0 {
 			return watchFiles(cmd.Context(), env, slices.Concat(files.Paths, args), show)
@@ -65,8 +68,8 @@ func previewCommand(env Env) *cobra.Command {
 	return cmd
 }
 
-func printPreviews(env Env, loaded *local.Manifests, at *flags.Time, next int, format string) error {
-	previews, err := previewsOf(env, loaded, at, next)
+func printPreviews(ctx context.Context, env Env, loaded *local.Manifests, at *flags.Time, next int, format string) error {
+	previews, err := previewsOf(ctx, env, loaded, at, next)
 	switch {
 	case err != nil:
 		return err
@@ -79,10 +82,14 @@ func printPreviews(env Env, loaded *local.Manifests, at *flags.Time, next int, f
 	return nil
 }
 
-func previewsOf(env Env, loaded *local.Manifests, at *flags.Time, next int) ([]preview, error) {
+func previewsOf(ctx context.Context, env Env, loaded *local.Manifests, at *flags.Time, next int) ([]preview, error) {
 	faults := loaded.Faults
 	if len(loaded.Feeds)+len(faults) == 0 {
 		return nil, local.ErrNoFeeds
+	}
+	queryFaults, err := queries.Faults(ctx, loaded)
+	if err != nil {
+		return nil, err
 	}
 	var previews []preview
 	in := func(zone string) time.Time { return at.In(zone, env.Now()) }
@@ -92,6 +99,9 @@ func previewsOf(env Env, loaded *local.Manifests, at *flags.Time, next int) ([]p
 			continue
 		}
 		verdict, _ := loaded.Check(feed, in)
+		if found := queryFaults[feed]; found != nil {
+			verdict.Overrule(found)
+		}
 		faults = append(faults, reportVerdict(env, loaded, o, verdict)...)
 		previews = append(previews, preview{
 			Kind: feed.FeedKind(), Name: feed.GetName(), Previews: previewLines(verdict), feed: feed,

@@ -1,9 +1,11 @@
-// Package queries checks Outputs' queries and Datasources' rules with DuckDB's parser, which the manager does not link.
+// Package queries parses the SQL in feeds, with parsers that the manager does not link: DuckDB's for Outputs' queries and
+// Datasources' rules, and one for each dialect of a database source.
 package queries
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -11,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"daybook.dev/daybook/api/v1alpha1"
+	"daybook.dev/daybook/internal/cli/local"
 	"daybook.dev/daybook/internal/data/duckdb"
 	"daybook.dev/daybook/internal/data/duckdb/sandbox"
 	"daybook.dev/daybook/internal/data/expr"
@@ -21,15 +24,43 @@ import (
 
 var queryPath = field.NewPath("spec", "query")
 
-// Faults returns the first fault in the SQL of each feed that has one. It starts DuckDB only if there is any SQL.
-func Faults(ctx context.Context, feeds []v1alpha1.Feed) (_ map[v1alpha1.Feed]*field.Error, err error) {
+// Faults returns the first fault in the SQL of each feed that has one.
+func Faults(ctx context.Context, loaded *local.Manifests) (map[v1alpha1.Feed]*field.Error, error) {
+	faults, err := duckDBFaults(ctx, loaded.Feeds)
+	if err != nil {
+		return nil, fmt.Errorf("parsing the queries: %w", err)
+	}
+	for _, feed := range loaded.Feeds {
+		if ds, ok := feed.(*v1alpha1.Datasource); ok && ds.Spec.Database != nil {
+			if err := DatabaseRefusal(ds.Spec.Database.Query, driverOf(ds, loaded)); err != nil {
+				faults[feed] = field.Invalid(field.NewPath("spec", "database", "query"), field.OmitValueType{}, err.Error())
+			}
+		}
+	}
+	return faults, nil
+}
+
+// driverOf returns "" if the Connection is not in the files.
+func driverOf(ds *v1alpha1.Datasource, loaded *local.Manifests) v1alpha1.DatabaseDriver {
+	for _, o := range loaded.Objects {
+		c, ok := o.Value.(*v1alpha1.Connection)
+		if ok && c.Namespace == ds.Namespace && c.Name == ds.Spec.Database.ConnectionRef.Name && c.Spec.Database != nil {
+			return c.Spec.Database.Driver
+		}
+	}
+	return ""
+}
+
+// duckDBFaults starts DuckDB only if there is any SQL for it.
+func duckDBFaults(ctx context.Context, feeds []v1alpha1.Feed) (_ map[v1alpha1.Feed]*field.Error, err error) {
+	faults := map[v1alpha1.Feed]*field.Error{}
 	feeds = slices.DeleteFunc(slices.Clone(feeds), func(f v1alpha1.Feed) bool {
 		// The checker refuses a blank text, and one with a NUL.
 		texts := sqlOf(f)
 		return len(texts) == 0 || slices.ContainsFunc(texts, func(sql string) bool { return strings.TrimSpace(sql) == "" || strings.ContainsRune(sql, 0) })
 	})
 	if len(feeds) == 0 {
-		return nil, nil
+		return faults, nil
 	}
 	dir, err := os.MkdirTemp("", "daybook-check-")
 	if err != nil {
@@ -45,7 +76,6 @@ func Faults(ctx context.Context, feeds []v1alpha1.Feed) (_ map[v1alpha1.Feed]*fi
 	if err != nil {
 		return nil, err
 	}
-	faults := map[v1alpha1.Feed]*field.Error{}
 	for _, f := range feeds {
 		if o, isOutput := f.(*v1alpha1.Output); isOutput {
 			err = parser.Refusal(ctx, queryOf(&o.Spec))
