@@ -48,6 +48,9 @@ func preview(ctx context.Context, t Task, batch Batch, result v1alpha1.RunResult
 	if err != nil {
 		return result, err
 	}
+	if t.Spec.Expect.MinRows > 0 || t.Spec.Expect.ChecksRows() {
+		Note(&result, "spec.expect was tried only on the first %s: a real run checks every row, and may still fail", report.Count(result.RowsRead, "row"))
+	}
 	cells := make([]string, len(types.Columns))
 	show := func() { result.Found = append(result.Found, report.Cut(strings.Join(cells, " | "), previewLineBytes)) }
 	for i, column := range types.Columns {
@@ -74,9 +77,14 @@ func preview(ctx context.Context, t Task, batch Batch, result v1alpha1.RunResult
 	return succeed(result, t.State, true), nil
 }
 
-// previewNoRows ends a dry run that has read no rows. It tries the checks against the table's columns, if there are any yet.
-func previewNoRows(ctx context.Context, t Task, result v1alpha1.RunResult) (v1alpha1.RunResult, error) {
-	if !t.Spec.Expect.ChecksRows() {
+// previewNoRows ends a dry run that has read no rows yet. It tries the checks on the files, or else against the table's columns.
+func previewNoRows(ctx context.Context, t Task, source Source, result v1alpha1.RunResult) (_ v1alpha1.RunResult, err error) {
+	if needsRehearsal(t) && report.WouldFail(&result) == nil {
+		if result, err = rehearse(ctx, t, source, result); err != nil {
+			return result, err
+		}
+	}
+	if !t.Spec.Expect.ChecksRows() || result.FilesRead > 0 {
 		return succeed(result, t.State, true), nil
 	}
 	work, err := OpenWorkspace(ctx, t)

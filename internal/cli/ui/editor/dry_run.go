@@ -80,6 +80,9 @@ func FindingsOf(run *v1alpha1.Run) Findings {
 	if f.State != days.Failed {
 		f.Headline = report.Summary(result)
 	}
+	if report.WouldFail(result) != nil {
+		f.State = days.Failed
+	}
 	if missing := result.Missing; missing != nil {
 		lines := missing.Sample
 		if more := int(missing.Count) - len(lines); more > 0 {

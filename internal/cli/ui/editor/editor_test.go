@@ -245,3 +245,10 @@ var _ = It("says how many missing values a dry run's report leaves out", func() 
 		And(HaveField("Title", "3 values without a file"), HaveField("Lines", HaveExactElements("day=2 (b.csv)", "and 2 more"))),
 		HaveField("Lines", HaveExactElements("day=1: a.csv"))))
 })
+
+var _ = It("shows a dry run as failed when it notes that a real one would fail", func() {
+	run := &v1alpha1.Run{Status: v1alpha1.RunStatus{Phase: v1alpha1.RunSucceeded, Result: &v1alpha1.RunResult{
+		Outcome: v1alpha1.OutcomeDryRun, Notes: []string{"a real run would fail: no file was found"},
+	}}}
+	Expect(editor.FindingsOf(run)).To(And(HaveField("State", BeEquivalentTo("failed")), HaveField("Headline", ContainSubstring("would fail"))))
+})

@@ -123,13 +123,13 @@ var _ = Describe("A rule", func() {
 		r.With(positive).Refuse("a.csv, line 2")
 	})
 
-	It("is tried against the table's columns by a dry run of files", func() {
-		r := withRule("amount >").CSV(header + "1,1\n")
+	It("is tried against the table's columns by a dry run that finds no file", func() {
+		r := withRule("amount >").With(byFile).With("files: {missing: Allow}").Holding(nil)
 		r.Run.DryRun = true
 		Expect(r.Refresh().Notes).To(ConsistOf(ContainSubstring("syntax error")))
 		r.Run.DryRun, r.Object.Spec.Expect.Rules[0].SQL = false, "amount > 0"
-		r.Refresh()
-		r.Run.DryRun = true
+		r.CSV(header + "1,1\n").Refresh()
+		r.Holding(nil).Run.DryRun = true
 		Expect(r.With("expect: {unique: [id]}").Refresh().Notes).To(BeEmpty())
 		Expect(r.With("expect: {unique: [di]}").Refresh().Notes).To(ConsistOf(HavePrefix(`a real run would fail: spec.expect.unique[0]: there is no column "di"`)))
 	})
@@ -285,6 +285,7 @@ var _ = Describe("An API's answer", func() {
 		r.With("expect: {minRows: 0}").With(positive).Refuse("1 row (shop=a: GET /a, record 2: amount=-2)")
 		r.Run.DryRun = true
 		Expect(r.Refresh().Notes).To(ContainElement(HavePrefix(`a real run would fail: the rule "positive" is not met by 1 row`)))
+		Expect(r.With("expect: {rules: [{name: any, sql: id > 0}]}").Refresh().Notes).To(ContainElement(HavePrefix("spec.expect was tried only on the first 2 rows")))
 	})
 
 	It("is short when no call has a record", func() {
