@@ -62,7 +62,7 @@ func lacksValues(run *v1alpha1.Run) bool {
 
 func colourOf(run *v1alpha1.Run) terminal.Colour {
 	switch {
-	case run.Status.Phase == v1alpha1.RunFailed:
+	case run.Status.Phase == v1alpha1.RunFailed, report.WouldFail(run.Status.Result) != nil:
 		return terminal.Red
 	case lacksValues(run):
 		return terminal.Yellow

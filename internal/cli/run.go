@@ -14,6 +14,7 @@ import (
 	"daybook.dev/daybook/internal/cli/local"
 	"daybook.dev/daybook/internal/cli/reference"
 	"daybook.dev/daybook/internal/cli/remote"
+	"daybook.dev/daybook/internal/protocol/report"
 )
 
 // runner carries out one call of run.
@@ -146,10 +147,16 @@ func datasourcesFirst(chosen []v1alpha1.Feed) []v1alpha1.Feed {
 func (r *runner) runAll(ctx context.Context, feeds []v1alpha1.Feed, execute func(context.Context, v1alpha1.Feed) error) error {
 	var failures []error
 	for _, f := range datasourcesFirst(feeds) {
+		made := len(r.runs)
 		if ctx.Err() != nil {
 			failures = append(failures, fmt.Errorf("%s was not run: interrupted", reference.To(f)))
 		} else {
 			failures = append(failures, execute(ctx, f))
+		}
+		for _, run := range r.runs[made:] {
+			if err := report.WouldFail(run.Status.Result); err != nil {
+				failures = append(failures, fmt.Errorf("%s: %w", reference.To(f), err))
+			}
 		}
 	}
 	return errors.Join(append(failures, printRuns(r.env.Out, *r.output, r.runs))...)

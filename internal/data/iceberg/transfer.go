@@ -55,6 +55,9 @@ func (t *Table) upload(ctx context.Context, name, localFile string, columns sche
 	return file, nil
 }
 
+// Divert has the table use another store from now on, which must show the same files.
+func (t *Table) Divert(store connector.TableStore) { t.store = store }
+
 func (t *Table) track(path string) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()

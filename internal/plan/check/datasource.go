@@ -48,6 +48,7 @@ func checkDatasource(f *findings.List, ds *v1alpha1.Datasource, w World) *resolv
 	valid.Columns(f, keysPath, spec.Keys)
 	checkColumns(f, spec.Columns)
 	checkExpect(f, spec.Expect, resolved)
+	previewDatasource(f, spec)
 	checkTable(f, &spec.Table, w)
 	checkShards(f, ds, w)
 	checkRetention(f, spec)

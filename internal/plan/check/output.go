@@ -40,6 +40,7 @@ func checkOutput(f *findings.List, output *v1alpha1.Output, number int64, w Worl
 	valid.Columns(f, selectPath, spec.Select)
 	checkShared(f, &spec.FeedSpec, w)
 	checkRedelivery(f, spec)
+	previewOutput(f, spec)
 	if encrypt, block := spec.Encryption(); encrypt != nil && encrypt.SignWith != nil {
 		valid.ObjectName(f, specPath.Child(block, "encrypt", "signWith", "secretRef", "name"), encrypt.SignWith.SecretRef.Name)
 	}

@@ -55,6 +55,9 @@ func Summary(r *v1alpha1.RunResult) string {
 	case v1alpha1.OutcomeSkipped:
 		return "wrote nothing, as the spec asks"
 	case v1alpha1.OutcomeDryRun:
+		if WouldFail(r) != nil {
+			return "dry run: a real run would fail; nothing was changed"
+		}
 		return "dry run: nothing was changed"
 	case v1alpha1.OutcomeNotified:
 		return "sent the message"

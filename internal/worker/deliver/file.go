@@ -45,6 +45,13 @@ func (d fileDestination) check(ctx context.Context, rows chosenRows) (result v1a
 	if err := checkKeys(d.job, d.file.Layout); err != nil {
 		return result, err
 	}
+	if len(d.file.XLSX.Totals) > 0 { // Only the values show whether Excel can add them up.
+		local, _, err := encodeFile(ctx, d.job, rows.Relation, d.file.Layout)
+		if err != nil {
+			return result, err
+		}
+		defer os.Remove(local)
+	}
 	if result.Written = []string{d.path()}; d.file.Control != nil {
 		result.Found = []string{"would describe it in " + d.file.Control.Path(d.path())}
 	}

@@ -43,7 +43,7 @@ func load(ctx context.Context, t Task, source Source, listing Listing, result v1
 	case err != nil:
 		return result, err
 	case verdict.Next == Stop && t.Plan.Run.DryRun:
-		return previewNoRows(ctx, t, result)
+		return previewNoRows(ctx, t, source, result)
 	case verdict.Next == Stop && result.Outcome == v1alpha1.OutcomeNotReady:
 		return succeed(result, t.State, false), nil
 	case verdict.Next == Stop:
@@ -60,6 +60,9 @@ func load(ctx context.Context, t Task, source Source, listing Listing, result v1
 	}
 	d.change.Entries = entriesOf(t, listing, batch, verdict.Next == Load)
 	d.result = scrubNotes(Sum(d.result, describeLooks(t, listing)), source)
+	if t.isRehearsal {
+		return describeRehearsal(t, d), nil
+	}
 	return commit(ctx, t, d)
 }
 

@@ -28,6 +28,8 @@ type Task struct {
 	Spec *v1alpha1.DatasourceSpec
 	// ReadsAll forbids leaving out unchanged files.
 	ReadsAll bool
+	// isRehearsal stops the Steps before the commit.
+	isRehearsal bool
 
 	// lateOnly leaves out the Run's own range, and passesOver, if set, some of the owed values.
 	lateOnly   bool
@@ -138,7 +140,7 @@ func (t Task) FailUnlessDry(result *v1alpha1.RunResult, err error) error {
 	if err == nil || !t.Plan.Run.DryRun {
 		return err
 	}
-	Note(result, "a real run would fail: %v", err)
+	Note(result, "%s%v", report.WouldFailPrefix, err)
 	return nil
 }
 
