@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"daybook.dev/daybook/internal/calendar/wallclock"
 )
 
 const (
@@ -245,7 +247,7 @@ func (f *fold) outline(r *record) outline { return outline{f.stateOf(r).state, r
 func (f *fold) entry(e Entry) {
 	switch e.Kind {
 	case noticed:
-		f.Noticed, f.Since = max(f.Noticed, e.Number), later(f.Since, e.At)
+		f.Noticed, f.Since = max(f.Noticed, e.Number), wallclock.Later(f.Since, e.At)
 		return
 	case compared:
 		for _, read := range e.Reads {
@@ -358,7 +360,7 @@ func (f *fold) describe(line *Line, d *day) {
 		if i == 0 || r.At.Before(line.FirstAt) {
 			line.FirstAt = r.At
 		}
-		line.LastAt, line.Revision = later(line.LastAt, r.At), max(line.Revision, r.Revision)
+		line.LastAt, line.Revision = wallclock.Later(line.LastAt, r.At), max(line.Revision, r.Revision)
 		for _, v := range r.Values {
 			line.Unchecked = line.Unchecked || v.Unchecked
 		}
@@ -384,10 +386,3 @@ func put[V any](m *map[string]V, key string, v V) {
 }
 
 func tail[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
-}

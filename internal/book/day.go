@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"daybook.dev/daybook/internal/calendar/wallclock"
 )
 
 // State is how a day or a period stands.
@@ -197,7 +199,7 @@ func (b *Book) summarize(date string, d *day) Day {
 		sum.Rows += s.rows
 		sum.Missing += len(s.lacks)
 		sum.Names = append(sum.Names, s.lacks...)
-		sum.At, sum.Timed, sum.Uncertain = later(sum.At, r.At), !r.Time.IsZero(), sum.Uncertain || s.uncertain
+		sum.At, sum.Timed, sum.Uncertain = wallclock.Later(sum.At, r.At), !r.Time.IsZero(), sum.Uncertain || s.uncertain
 		if r.Sent != nil {
 			sum.Revision = max(sum.Revision, r.Sent.Revision)
 		}

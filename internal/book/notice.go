@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"daybook.dev/daybook/api/v1alpha1"
+	"daybook.dev/daybook/internal/calendar/wallclock"
 )
 
 // MaxNotices is the most that a status holds.
@@ -32,7 +33,7 @@ func continues(a, b v1alpha1.Notice) bool {
 }
 
 func join(a, b v1alpha1.Notice) v1alpha1.Notice {
-	b.From.Time, b.To.Time = earlier(a.From.Time, b.From.Time), later(a.To.Time, b.To.Time)
+	b.From.Time, b.To.Time = wallclock.Earlier(a.From.Time, b.From.Time), wallclock.Later(a.To.Time, b.To.Time)
 	b.FirstDay, b.LastDay = min(a.FirstDay, b.FirstDay), max(a.LastDay, b.LastDay)
 	return b
 }

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"daybook.dev/daybook/internal/calendar/wallclock"
 )
 
 // Mixed is the Digest of a delivery whose values went with the rows of different times, and of a value that has lost
@@ -138,7 +140,7 @@ func (r *record) busyUntil() (deadline time.Time) {
 		deadline = r.Intent.Deadline
 	}
 	for _, intent := range r.Parts.Open {
-		deadline = later(deadline, intent.Deadline)
+		deadline = wallclock.Later(deadline, intent.Deadline)
 	}
 	return deadline
 }

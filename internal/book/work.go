@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"daybook.dev/daybook/internal/calendar/wallclock"
 )
 
 const (
@@ -107,7 +109,7 @@ func (b *Book) Work(rules Rules) (w Work, err error) {
 		slices.SortFunc(list, func(a, b Due) int { return a.At.Compare(b.At) })
 	}
 	for _, due := range slices.Concat(w.Due, w.Held) {
-		w.agenda.Oldest = earlier(w.agenda.Oldest, due.At)
+		w.agenda.Oldest = wallclock.Earlier(w.agenda.Oldest, due.At)
 	}
 	var sources []Progress
 	for _, source := range rules.Sources {
@@ -119,7 +121,9 @@ func (b *Book) Work(rules Rules) (w Work, err error) {
 
 func (w *Work) add(p Period, r *record, s standing, rules Rules) error {
 	due := Due{At: r.At, Revision: r.sentRevision() + 1, Tries: r.Tries, IsLate: r.isLate()}
-	hold := func(until time.Time) { w.Held, w.agenda.AskAt = append(w.Held, due), earlier(w.agenda.AskAt, until) }
+	hold := func(until time.Time) {
+		w.Held, w.agenda.AskAt = append(w.Held, due), wallclock.Earlier(w.agenda.AskAt, until)
+	}
 	if deadline := r.busyUntil(); rules.Now.Before(deadline) {
 		hold(deadline)
 		return nil
@@ -162,14 +166,6 @@ func (r *record) owedUntil(rules Rules) time.Time {
 	default:
 		return r.At.Add(rules.LateFor)
 	}
-}
-
-// earlier takes the zero time for none.
-func earlier(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
 }
 
 // ToCompare returns the Delivered entries whose digests must be computed again: their sources' files have changed, or

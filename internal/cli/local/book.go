@@ -8,6 +8,7 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
+	"daybook.dev/daybook/internal/calendar/wallclock"
 	"daybook.dev/daybook/internal/controller/status"
 	"daybook.dev/daybook/internal/plan"
 	"daybook.dev/daybook/internal/protocol/report"
@@ -21,6 +22,21 @@ func (r *Runner) Days(ctx context.Context, f v1alpha1.Feed) ([]book.Day, error) 
 		return nil, err
 	}
 	return worker.Days(ctx, p, r.workerEnv(r.Volumes, p.Namespace))
+}
+
+// KnownDays is Days for a night, which reads a journal again only after writing to it. It is not safe for concurrent use.
+func (r *Runner) KnownDays(ctx context.Context, f v1alpha1.Feed) ([]book.Day, error) {
+	if days, isRead := r.days[f]; isRead {
+		return days, nil
+	}
+	days, err := r.Days(ctx, f)
+	if r.days == nil {
+		r.days = map[v1alpha1.Feed][]book.Day{}
+	}
+	if err == nil {
+		r.days[f] = days
+	}
+	return days, err
 }
 
 // History visits a feed's entries for the days from first to last. An empty date sets no limit.
@@ -50,13 +66,11 @@ func (r *Runner) oldestOwed(ctx context.Context, ds v1alpha1.Feed) (oldest time.
 			continue
 		}
 		// An Output that cannot be read says so in its own Run.
-		if days, _ := r.Days(ctx, output); book.CountTrouble(days) == 0 {
+		if days, _ := r.KnownDays(ctx, output); book.CountTrouble(days) == 0 {
 			continue
 		}
 		work, _ := r.Owed(ctx, output, v1alpha1.TriggerBook, cmp.Or(r.Present, r.Now()))
-		if at := work.Agenda().Oldest; !at.IsZero() && (oldest.IsZero() || at.Before(oldest)) {
-			oldest = at
-		}
+		oldest = wallclock.Earlier(oldest, work.Agenda().Oldest)
 	}
 	return oldest
 }
@@ -77,33 +91,34 @@ func (r *Runner) Postpone(ctx context.Context, output *v1alpha1.Output, at time.
 		return nil
 	}
 	r.watch(ctx, output)
-	p, err := r.journalOf(output)
-	if err != nil {
-		return err
-	}
-	p.Run.At = at.UTC()
-	env := r.workerEnv(r.Volumes, p.Namespace)
-	env.Present = at.Add(-time.Second) // A book that begins here owes only what comes after.
-	return worker.Note(ctx, p, env, cause)
+	// A book that begins here owes only what comes after.
+	return r.note(ctx, output, at, at.Add(-time.Second), cause)
 }
 
 // hasDays takes a journal that cannot be read for none: the feed's own Run reports that.
 func (r *Runner) hasDays(ctx context.Context, f v1alpha1.Feed) bool {
-	days, _ := r.Days(ctx, f)
+	days, _ := r.KnownDays(ctx, f)
 	return len(days) > 0
 }
 
 // notice appends what no worker knows to a feed's journal, if it has one. The spec need not be able to run.
 func (r *Runner) notice(ctx context.Context, f v1alpha1.Feed, n v1alpha1.Notice) error {
-	if days, err := r.Days(ctx, f); len(days) == 0 {
+	if days, err := r.KnownDays(ctx, f); len(days) == 0 {
 		return err
 	}
+	return r.note(ctx, f, n.To.Time, r.Present, "", n)
+}
+
+// note is worker.Note for a Run at a time, by a book that takes present for now.
+func (r *Runner) note(ctx context.Context, f v1alpha1.Feed, at, present time.Time, cause string, notices ...v1alpha1.Notice) error {
 	p, err := r.journalOf(f)
 	if err != nil {
 		return err
 	}
-	p.Run.At, p.Book.Notices = n.To.UTC(), []v1alpha1.Notice{n}
-	return worker.Note(ctx, p, r.workerEnv(r.Volumes, p.Namespace), "")
+	delete(r.days, f)
+	env := r.workerEnv(r.Volumes, p.Namespace)
+	p.Run.At, p.Book.Notices, env.Present = at.UTC(), notices, present
+	return worker.Note(ctx, p, env, cause)
 }
 
 func (r *Runner) journalOf(f v1alpha1.Feed) (*plan.Plan, error) {

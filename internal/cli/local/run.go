@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/uuid"
 
 	"daybook.dev/daybook/api/v1alpha1"
+	"daybook.dev/daybook/internal/book"
 	"daybook.dev/daybook/internal/cli/reference"
 	"daybook.dev/daybook/internal/controller/status"
 	"daybook.dev/daybook/internal/fault"
@@ -38,6 +39,8 @@ type Runner struct {
 
 	// watched holds the days that feeds with receivers had before their first Run here.
 	watched []watched
+	// days holds what KnownDays has read.
+	days map[v1alpha1.Feed][]book.Day
 }
 
 func (r *Runner) newRun(f v1alpha1.Feed, spec v1alpha1.RunSpec, trigger string, at time.Time) *v1alpha1.Run {
@@ -69,6 +72,7 @@ func (r *Runner) Run(ctx context.Context, trigger string, f v1alpha1.Feed, spec 
 		r.watch(ctx, f)
 	}
 	err := r.attempt(ctx, f, run)
+	delete(r.days, f)
 	// As on a cluster, the book hears of a failure even if no worker could tell it.
 	if err != nil && ctx.Err() == nil && status.StandsForItsDays(run) && !r.isAhead(run) && !wasRecorded(run) {
 		notice := status.NoticeOf(f, v1alpha1.NoticeFailed, at, at, err.Error())

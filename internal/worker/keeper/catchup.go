@@ -7,6 +7,7 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
+	"daybook.dev/daybook/internal/calendar/wallclock"
 	"daybook.dev/daybook/internal/plan/resolve"
 	"daybook.dev/daybook/internal/plan/timing"
 )
@@ -62,7 +63,7 @@ func (k *Keeper) gap(b *book.Book) ([]book.Entry, error) {
 		return nil, nil
 	}
 	const cause = "no Run was made for it"
-	times := k.scheduled(later(since, b.Since), k.plan.Run.At)
+	times := k.scheduled(wallclock.Later(since, b.Since), k.plan.Run.At)
 	if k.Feed.UID == "" {
 		last, _ := timing.StandsFor(k.plan.Feed(), since)
 		own, _ := timing.StandsFor(k.plan.Feed(), k.plan.Run.At)
@@ -77,8 +78,6 @@ func (k *Keeper) gap(b *book.Book) ([]book.Entry, error) {
 	}
 	return entries, err
 }
-
-func later(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }
 
 // scheduled returns the scheduled times between two times, without those two.
 func (k *Keeper) scheduled(after, before time.Time) (times []time.Time) {

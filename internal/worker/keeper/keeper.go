@@ -127,23 +127,22 @@ func (k *Keeper) openOwn(ctx context.Context) error {
 }
 
 // openTable opens the table first, so that nothing is written beside one that is another feed's.
-func (k *Keeper) openTable(ctx context.Context, t plan.Table) (err error) {
-	if k.Table, err = k.env.OpenTable(ctx, k.plan, t); err != nil {
+func (k *Keeper) openTable(ctx context.Context, t plan.Table) error {
+	openBoth := func() (err error) {
+		if err = k.Close(); err == nil {
+			k.Table, err = k.env.OpenTable(ctx, k.plan, t)
+		}
+		if err == nil { // The Book loads days until Finish, which comes also after a cancellation.
+			k.Journal, err = journal.Open(outlive(ctx), k.Table.Store, journal.OfTable(t.Path), k.options())
+		}
 		return err
 	}
-	// The Book loads days until Finish, which comes also after a cancellation.
-	if k.Journal, err = journal.Open(outlive(ctx), k.Table.Store, journal.OfTable(t.Path), k.options()); err != nil {
+	if err := openBoth(); err != nil {
 		return err
 	}
 	if last := k.Book.Commit; last.Sequence > 0 && !slices.Contains(k.Table.Lineage(), last) {
 		// Either the table has lost that commit, or it was made just now.
-		if err := k.Close(); err != nil {
-			return err
-		}
-		if k.Table, err = k.env.OpenTable(ctx, k.plan, t); err != nil {
-			return err
-		}
-		if k.Journal, err = journal.Open(outlive(ctx), k.Table.Store, journal.OfTable(t.Path), k.options()); err != nil {
+		if err := openBoth(); err != nil {
 			return err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"daybook.dev/daybook/internal/book"
+	"daybook.dev/daybook/internal/calendar/wallclock"
 	"daybook.dev/daybook/internal/fault"
 	"daybook.dev/daybook/internal/plan/timing"
 )
@@ -49,7 +50,7 @@ func (k *Keeper) seedEntries(rows held, zone *time.Location) (entries []book.Ent
 			at = latest.In(zone).AddDate(0, 0, -int(age.Round(24*time.Hour)/(24*time.Hour)))
 		}
 		if cron != nil {
-			at = slices.MinFunc([]time.Time{latest, cmp.Or(cron.Next(at.Add(-time.Second)), at)}, time.Time.Compare)
+			at = wallclock.Earlier(latest, cmp.Or(cron.Next(at.Add(-time.Second)), at))
 		}
 		if age > book.DefaultRetention || len(entries) >= maxWants {
 			break
