@@ -58,6 +58,8 @@ type Head struct {
 	Offset int64  `json:"offset,omitempty"`
 	// Refreshes are a Datasource's last hundred, backfills aside, oldest first.
 	Refreshes []Refresh `json:"refreshes,omitempty"`
+	// Revised are its last hundred commits that brought a late or corrected file, or took one back, oldest first.
+	Revised []Revised `json:"revised,omitempty"`
 	// Barred holds the fingerprints of the files that a rollback has barred, and when it did.
 	Barred map[string]time.Time `json:"barred,omitempty"`
 	// Compared has, by a source's ID, the revision up to which no delivery needs comparing.
@@ -82,6 +84,12 @@ type Refresh struct {
 	Loaded bool      `json:"loaded,omitempty"`
 	// Trouble says that one failed or lacked a file.
 	Trouble bool `json:"trouble,omitempty"`
+}
+
+// Revised is a commit that changed the past. At is the earliest that first wanted one of the periods that it changed.
+type Revised struct {
+	Revision int64     `json:"revision"`
+	At       time.Time `json:"at"`
 }
 
 // Line is what the Head knows of a day.
@@ -328,16 +336,22 @@ func (f *fold) advance(e Entry) {
 
 func (f *fold) end() {
 	corrected := false
+	var revisedAt time.Time
 	for r, was := range f.records {
 		now := f.outline(r)
 		if now.files != was.files {
-			r.Revision = f.Revision
+			if r.Revision = f.Revision; was.files != "" || r.At.Before(f.latest) {
+				revisedAt = wallclock.Earlier(revisedAt, r.At)
+			}
 		}
 		isNext := was.state == Unknown && !now.state.IsTrouble() && !r.At.Before(f.latest)
 		corrected = corrected || now != was && !isNext
 	}
 	if corrected && !f.Output {
 		f.Corrections++
+	}
+	if !revisedAt.IsZero() {
+		f.Revised = tail(append(f.Revised, Revised{f.Revision, revisedAt}), keptRefreshes)
 	}
 	for date, before := range f.before {
 		if line := f.Lines[date]; line != nil && (line.Changed == 0 || len(before) == 0 || !bytes.Equal(before, marshal(f.days[date]))) {

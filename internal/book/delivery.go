@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"daybook.dev/daybook/internal/calendar/wallclock"
 )
 
 // delivery is what is known of an Output's period.
@@ -273,11 +275,12 @@ func widen(all, reads []Read) []Read {
 		i := slices.IndexFunc(all, func(r Read) bool { return r.Journal == read.Journal })
 		if i < 0 {
 			read.FirstTime, read.LastTime = time.Time{}, time.Time{}
-			all = append(all, Read{Journal: read.Journal, Revision: read.Revision, Span: read.Span})
+			all = append(all, Read{Journal: read.Journal, Revision: read.Revision, Span: read.Span, TakenUntil: read.TakenUntil})
 			continue
 		}
 		wide := &all[i]
 		wide.Revision, wide.FirstDay = min(wide.Revision, read.Revision), min(wide.FirstDay, read.FirstDay)
+		wide.TakenUntil = wallclock.Later(wide.TakenUntil, read.TakenUntil)
 		if read.After.Before(wide.After) {
 			wide.After = read.After
 		}
@@ -333,7 +336,7 @@ func (b *Book) Replaceable(since time.Time) (entries []Entry, _ error) {
 	return entries, b.err
 }
 
-// LastDue returns the last of a Datasource's periods that was wanted by a time, if any, and whether another follows it.
+// LastDue returns the last of a feed's periods that was wanted by a time, if any, and whether another follows it.
 func (b *Book) LastDue(until time.Time) (last Want, hasLater bool, _ error) {
 	for _, date := range slices.Backward(b.dates()) {
 		if b.Lines[date].FirstAt.After(until) {

@@ -151,6 +151,8 @@ type Read struct {
 	Journal  string `json:"journal,omitempty"`
 	Revision int64  `json:"revision,omitempty"`
 	Span
+	// TakenUntil, if set, says that a late or corrected file of any period first wanted by then may take rows away.
+	TakenUntil time.Time `json:"takenUntil,omitzero"`
 }
 
 // Span chooses periods of a source. A zero field sets no limit.

@@ -375,6 +375,16 @@ func (b *Book) hasTrouble(span Span) bool {
 // Knows reports whether the book has any of a span's days.
 func (b *Book) Knows(span Span) bool { return slices.ContainsFunc(b.dates(), span.hasDay) }
 
+// TakenAt returns the first revision after a read whose late or corrected files may have taken rows from it, or 0.
+func (b *Book) TakenAt(read Read) int64 {
+	for _, r := range b.Revised {
+		if r.Revision > read.Revision && !r.At.After(read.TakenUntil) {
+			return r.Revision
+		}
+	}
+	return 0
+}
+
 // ChangedSince reports whether a file in the span has changed after a revision.
 func (b *Book) ChangedSince(span Span, revision int64) bool {
 	return b.changedSince(span, revision, true)

@@ -207,6 +207,9 @@ func (l *Line) mayBeCompleted(sources []*Book) bool {
 		return l.State.IsTrouble() && len(l.Reads) > 0
 	}
 	return l.State == Incomplete && !slices.ContainsFunc(l.Reads, func(read Read) bool {
+		if read.Until.After(l.LastAt.AddDate(0, 0, 1)) { // Later days may bring it rows, but it does not lack them.
+			read.Until = l.LastAt
+		}
 		return slices.ContainsFunc(sources, func(source *Book) bool { return source.ID == read.Journal && source.hasTrouble(read.Span) })
 	})
 }
@@ -227,8 +230,9 @@ func (b *Book) needsComparing(p Period, r *record, isSuspect bool, rules Rules) 
 
 func anyChanged(reads []Read, sources []*Book, compared map[string]int64, byPeriod bool) bool {
 	for _, read := range reads {
+		read.Revision = max(read.Revision, compared[read.Journal])
 		for _, source := range sources {
-			if source.ID == read.Journal && source.changedSince(read.Span, max(read.Revision, compared[read.Journal]), byPeriod) {
+			if source.ID == read.Journal && (source.TakenAt(read) > 0 || source.changedSince(read.Span, read.Revision, byPeriod)) {
 				return true
 			}
 		}

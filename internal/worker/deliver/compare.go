@@ -89,7 +89,9 @@ func compareRows(ctx context.Context, j job, sent book.Entry) (e book.Entry, _ e
 	}
 	isCurrent := digest == sent.Digest
 	if err == nil && !isCurrent && !isMixed {
-		isCurrent, err = hasOnlyMovedOn(ctx, j, sent, rows)
+		if isCurrent, err = hasOnlyMovedOn(ctx, j, sent, from, rows); fault.IsPermanent(err) {
+			isCurrent, err = false, nil // The rows differ, and nothing shows why, as when the snapshot has expired.
+		}
 	}
 	switch {
 	case err != nil:
@@ -106,36 +108,6 @@ func compareRows(ctx context.Context, j job, sent book.Entry) (e book.Entry, _ e
 		e.Partitions = slices.DeleteFunc(partitions, func(label string) bool { return countIn([]string{label}, sent.Partitions) > 0 })
 	}
 	return e, err
-}
-
-// hasOnlyMovedOn reports whether a delivery differs only by rows that later refreshes have replaced, as they do under a
-// key of rows when the date of a row's last change moves on. It was right for its time.
-func hasOnlyMovedOn(ctx context.Context, j job, sent book.Entry, rows chosenRows) (bool, error) {
-	replacesRows := func(t plan.Table) bool { return t.AsOf == nil && t.Source != nil && !t.Source.Accumulates }
-	if !slices.ContainsFunc(j.plan.Tables, replacesRows) {
-		return false, nil
-	}
-	from, old, err := rowsAsRead(ctx, j, sent.Reads)
-	if fault.IsPermanent(err) { // The snapshot has expired.
-		return false, nil
-	}
-	isCorrected := func(t table) bool {
-		span := j.dependsOn(t.source)
-		if replacesRows(j.tableOf(t.source)) && span.LastDay == "" {
-			span.Until = j.dueBy(t.source)
-		}
-		return t.Book.ChangedSince(span, t.revision)
-	}
-	isSame := func(a, b schema.Column) bool { return a.Name == b.Name && a.Type == b.Type }
-	if err != nil || rows.count > old.count || slices.ContainsFunc(from, isCorrected) || !slices.EqualFunc(rows.Columns, old.Columns, isSame) {
-		return false, err
-	}
-	kept, err := j.db.CountShared(ctx, rows.Relation, old.Relation)
-	if err != nil || kept == rows.count {
-		return err == nil, err
-	}
-	distinct, err := j.db.CountShared(ctx, rows.Relation, rows.Relation)
-	return kept == distinct, err
 }
 
 // obstacleTo returns the end of a cause that says why a delivery is not to be sent again unasked, or "".

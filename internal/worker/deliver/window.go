@@ -93,9 +93,30 @@ func (j job) reachesBack(s source) (first string, _ bool) {
 	}
 	own := j.spanOf(s, func(expr.Filter) bool { return true })
 	if own.FirstDay == "" {
-		return "", j.plan.Output.Query != ""
+		return "", j.plan.Output.Query != "" || own.LastDay != ""
 	}
 	return own.FirstDay, own.FirstDay != own.LastDay || !j.isDated
+}
+
+// dateFilters returns the sure filters that bound a source's dates or times, and those that all rows up to their end pass.
+func (j job) dateFilters(s source) (within, upToEnd []expr.Filter) {
+	for _, f := range j.choice.Sure[s.name] {
+		first, last, found := boundsOf(f.Operator, f.Values, time.DateOnly, 24*time.Hour)
+		if !found {
+			first, last, _ = boundsOf(f.Operator, f.Values, time.RFC3339, time.Second)
+		}
+		if !first.IsZero() || !last.IsZero() {
+			within = append(within, f)
+		}
+		if f.Operator == v1alpha1.Equals || f.Operator == v1alpha1.In {
+			f.Operator = v1alpha1.AtMost
+		}
+		if !last.IsZero() {
+			f.Values = []string{slices.Max(f.Values)}
+			upToEnd = append(upToEnd, f)
+		}
+	}
+	return within, upToEnd
 }
 
 // boundsOf returns the first and last times that pass a filter, in steps of unit. A zero time is no bound. It reports
@@ -104,6 +125,9 @@ func boundsOf(operator v1alpha1.Operator, values []string, layout string, unit t
 	var times []time.Time
 	for _, value := range values {
 		parsed, err := time.Parse(layout, value)
+		if err != nil && layout == time.DateOnly {
+			parsed, err = time.Parse("20060102", value)
+		}
 		if err != nil {
 			return first, last, false
 		}
