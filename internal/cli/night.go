@@ -155,7 +155,7 @@ func (n *night) isNotDue(ctx context.Context, f v1alpha1.Feed, at time.Time) boo
 	if _, isDue := timing.StandsFor(f.FeedSpec(), at); isDue {
 		return false
 	}
-	days, _ := n.here.Days(ctx, f) // Its Run says why those cannot be read.
+	days, _ := n.here.KnownDays(ctx, f) // Its Run says why those cannot be read.
 	if len(days) > 0 {
 		n.sayNotRun(f, "its schedule has no time on "+at.In(zoneOf(f)).Format(time.DateOnly))
 	}
@@ -177,7 +177,7 @@ func (n *night) wouldRepeat(ctx context.Context, output *v1alpha1.Output, at tim
 			}
 		}
 	}
-	days, _ := n.here.Days(ctx, output) // Its Run says why those cannot be read.
+	days, _ := n.here.KnownDays(ctx, output) // Its Run says why those cannot be read.
 	return slices.ContainsFunc(days, func(d book.Day) bool {
 		return d.Revision > 0 && d.At.Before(at) && !slices.ContainsFunc(clocks, func(f v1alpha1.Feed) bool {
 			earlier, _ := timing.StandsFor(f.FeedSpec(), d.At)
@@ -208,7 +208,7 @@ func (n *night) sync(ctx context.Context, output *v1alpha1.Output, at time.Time)
 	if source := n.failedSource(output); source != "" && (isDue || output.Spec.AfterRefresh) {
 		err = n.here.Postpone(ctx, output, at, "datasource/"+source+" failed")
 	}
-	if days, _ := n.here.Days(ctx, output); err == nil && len(days) > 0 {
+	if days, _ := n.here.KnownDays(ctx, output); err == nil && len(days) > 0 {
 		_, err = n.here.Run(ctx, v1alpha1.TriggerBook, output, v1alpha1.RunSpec{Task: v1alpha1.TaskSync}, at)
 	}
 	if err != nil {
@@ -219,7 +219,7 @@ func (n *night) sync(ctx context.Context, output *v1alpha1.Output, at time.Time)
 
 // due returns the deliveries that an Output is to make up for now, oldest first.
 func (n *night) due(ctx context.Context, output v1alpha1.Feed, at time.Time) ([]book.Due, error) {
-	if days, err := n.here.Days(ctx, output); book.CountTrouble(days) == 0 {
+	if days, err := n.here.KnownDays(ctx, output); book.CountTrouble(days) == 0 {
 		return nil, err
 	}
 	work, err := n.here.Owed(ctx, output, v1alpha1.TriggerBook, at)

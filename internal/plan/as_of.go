@@ -45,6 +45,10 @@ type Source struct {
 	Dated bool `json:"dated,omitempty"`
 	// Accumulates says that a later refresh adds rows, and replaces only what a correction does.
 	Accumulates bool `json:"accumulates,omitempty"`
+	// Keys are those by which any other Append replaces rows. Origin, if there is one, is a column that a row keeps when
+	// its own file or call is corrected, and loses when a later one replaces it.
+	Keys   []string `json:"keys,omitempty"`
+	Origin string   `json:"origin,omitempty"`
 	// IdleFor is the time of a Run that follows a refresh whose range was empty.
 	IdleFor time.Time `json:"idleFor,omitzero"`
 }
@@ -64,6 +68,14 @@ func sourceOf(ds *v1alpha1.Datasource) *Source {
 	s.Dated = timing.ReadsByDate(&ds.Spec)
 	hasNewNames := s.Dated || ds.Spec.Files != nil && strings.ContainsAny(ds.Spec.Files.Pattern, "*?[")
 	s.Accumulates = s.ByDays || s.Appends && ds.Spec.HasKey(schema.FileColumn) && hasNewNames
+	if s.Appends && !s.Accumulates {
+		for _, key := range ds.Spec.Keys {
+			s.Keys = append(s.Keys, strings.TrimSpace(key))
+		}
+		if s.Origin = s.DayColumn; s.Origin == "" && hasNewNames {
+			s.Origin = schema.FileColumn
+		}
+	}
 	return s
 }
 

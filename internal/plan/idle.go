@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"daybook.dev/daybook/api/v1alpha1"
+	"daybook.dev/daybook/internal/calendar/wallclock"
 	"daybook.dev/daybook/internal/plan/check"
 	"daybook.dev/daybook/internal/plan/connections"
 	"daybook.dev/daybook/internal/plan/findings"
@@ -22,7 +23,7 @@ func (p *Plan) noteIdleSources(run *v1alpha1.Run, w check.World) {
 		if !slices.Contains(pace.Leaders, t.Datasource) {
 			continue
 		}
-		ds, at := w.Datasources[t.Datasource], slices.MaxFunc([]time.Time{p.Run.At, round.Due[t.Datasource]}, time.Time.Compare)
+		ds, at := w.Datasources[t.Datasource], wallclock.Later(p.Run.At, round.Due[t.Datasource])
 		// Only the table knows last_refresh, and a range that has caught up with it is not idle.
 		if resolved := resolve.Datasource(new(findings.List), &ds.Spec, connections.Kind{}, p.Limits, at, time.Time{}); resolved.IsIdle && !resolved.Scope.UsesLastRefresh() {
 			t.Source.IdleFor = p.Run.At

@@ -22,7 +22,7 @@ type watched struct {
 
 func (r *Runner) watch(ctx context.Context, f v1alpha1.Feed) {
 	if len(f.FeedSpec().Notify) > 0 && !slices.ContainsFunc(r.watched, func(w watched) bool { return w.feed == f }) {
-		before, err := r.Days(ctx, f)
+		before, err := r.KnownDays(ctx, f)
 		r.watched = append(r.watched, watched{f, before, err})
 	}
 }
@@ -32,7 +32,7 @@ func (r *Runner) Notify(ctx context.Context, warnings io.Writer) {
 	for _, w := range r.watched {
 		var after []book.Day
 		if w.err == nil {
-			after, w.err = r.Days(ctx, w.feed)
+			after, w.err = r.KnownDays(ctx, w.feed)
 		}
 		for i, receiver := range w.feed.FeedSpec().Notify {
 			err := w.err

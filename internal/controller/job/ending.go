@@ -8,6 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
+
+	"daybook.dev/daybook/internal/calendar/wallclock"
 )
 
 const (
@@ -63,5 +65,5 @@ func stoppedBy(pod *corev1.Pod) time.Time {
 	// A pod of an earlier release has no deadline.
 	seconds := ptr.Deref(pod.Spec.ActiveDeadlineSeconds, int64(time.Hour.Seconds()))
 	deadline := start.Add(time.Duration(seconds) * time.Second)
-	return slices.MaxFunc([]time.Time{deadline, pod.DeletionTimestamp.Time}, time.Time.Compare).Add(stopMargin)
+	return wallclock.Later(deadline, pod.DeletionTimestamp.Time).Add(stopMargin)
 }

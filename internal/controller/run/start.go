@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"daybook.dev/daybook/api/v1alpha1"
+	"daybook.dev/daybook/internal/calendar/wallclock"
 	"daybook.dev/daybook/internal/controller/cache"
 	"daybook.dev/daybook/internal/controller/job"
 	"daybook.dev/daybook/internal/controller/status"
@@ -49,7 +50,7 @@ func (r *reconciler) start(ctx context.Context, run *v1alpha1.Run) (status.Progr
 		return queued(run, parent)
 	}
 	// The API server's clock may be ahead, and a Run must not seem to be in the future.
-	world, err := r.Rules.World(ctx, r.Client, parent, slices.MaxFunc([]time.Time{run.CreationTimestamp.Time, now}, time.Time.Compare))
+	world, err := r.Rules.World(ctx, r.Client, parent, wallclock.Later(run.CreationTimestamp.Time, now))
 	if err == nil {
 		err = lookup.AddSharedClaim(ctx, r.Live, parent, &world)
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"daybook.dev/daybook/api/v1alpha1"
+	"daybook.dev/daybook/internal/calendar/wallclock"
 	"daybook.dev/daybook/internal/plan/due"
 )
 
@@ -44,5 +45,5 @@ func dueGraceEnd(run *v1alpha1.Run) time.Time {
 	if run.Status.Due == nil || run.Status.Phase != v1alpha1.RunPending {
 		return time.Time{}
 	}
-	return slices.MaxFunc([]time.Time{run.Status.Due.Time.Time, run.CreationTimestamp.Time}, time.Time.Compare).Add(grace)
+	return wallclock.Later(run.Status.Due.Time.Time, run.CreationTimestamp.Time).Add(grace)
 }

@@ -3,7 +3,6 @@ package due
 
 import (
 	"errors"
-	"slices"
 	"time"
 
 	"daybook.dev/daybook/api/v1alpha1"
@@ -73,11 +72,11 @@ func At(feed v1alpha1.Feed, at time.Time) Wait {
 		due = wallclock.Reached(date.Add(clock), zone)
 	}
 	if waitFor := ds.Spec.Files.WaitFor; waitFor != "" {
-		return Wait{due, later(due, at.Add(waitFor.Or(0)))}
+		return Wait{due, wallclock.Later(due, at.Add(waitFor.Or(0)))}
 	}
 	until := due.Add(longestOverdue)
-	if next := cron.Next(later(due, at)); !next.IsZero() && next.Add(-lastPoll).Before(until) {
-		until = later(due, next.Add(-lastPoll))
+	if next := cron.Next(wallclock.Later(due, at)); !next.IsZero() && next.Add(-lastPoll).Before(until) {
+		until = wallclock.Later(due, next.Add(-lastPoll))
 	}
 	return Wait{due, until}
 }
@@ -116,5 +115,3 @@ func dateOf(feed v1alpha1.Feed, t time.Time) (*time.Location, time.Time) {
 	year, month, day := t.In(zone).Date()
 	return zone, time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
 }
-
-func later(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }

@@ -75,9 +75,6 @@ func (j job) waitsFor(s source) (all, last book.Span, _ bool, _ error) {
 	t, until := j.tableOf(s), j.dueBy(s)
 	days := j.filteredPeriods(s)
 	isFiltered := days.LastDay != ""
-	if isFiltered && days.FirstDay == "" && j.plan.Output.Query == "" {
-		days.FirstDay = days.LastDay // Like a whole table, it is judged by its newest day.
-	}
 	first, reachesBack := j.reachesBack(s)
 	isOverdue := t.Schedule() != nil && !s.Book.Latest.IsZero() && s.Book.Latest.Before(t.Schedule().Latest(until))
 	switch {
@@ -144,7 +141,8 @@ func arrivalOf(j job) (arrival, error) {
 		if err != nil {
 			return a, err
 		}
-		if a.isUntold = a.isUntold || !isKnown; !isKnown || j.plan.IsIdle(s.name) {
+		hasNoNewDay := all.FirstDay == "" && all.LastDay != "" && s.Book.Lines[all.LastDay] == nil
+		if a.isUntold = a.isUntold || !isKnown || hasNoNewDay; !isKnown || j.plan.IsIdle(s.name) {
 			continue
 		}
 		// A Book's error comes again from its next call.

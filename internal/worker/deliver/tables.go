@@ -119,7 +119,7 @@ func (from tables) index(datasource string) int {
 // reads returns what the journal keeps of the tables.
 func (from tables) reads(j job) (reads []book.Read) {
 	for _, t := range from {
-		reads = append(reads, book.Read{Datasource: t.name, Snapshot: t.snapshot.ID, Journal: t.Book.ID, Revision: t.revision, Span: j.dependsOn(t.source)})
+		reads = append(reads, j.readOf(t))
 	}
 	return reads
 }
