@@ -212,6 +212,8 @@ var _ = Describe("FTPS, against a stand-in,", func() {
 			Entry("if it is cut", altering("MLSD", half, "426 Aborted"), failsForNow("426")),
 			Entry("if it is never confirmed", altering("MLSD", whole, servers.FTPHangUp), failsForNow("lost")),
 			Entry("if a time is not to be had just now", byLIST(strings.Replace(line, "  a", " a", 1), map[string]string{"MDTM": "450 Busy"}), failsForNow("Busy")),
+			Entry("if its TLS session cannot be reused", quirks{NoTickets: true}, failsForGood("session tickets")),
+			Entry("or if that may be why", quirks{NoTickets: true, Answer: answering(map[string]string{"MLSD": "425 No"}).Answer}, failsForNow("session tickets")),
 			Entry("if the folder is refused", answering(map[string]string{"CWD": "550 No"}), MatchError(fs.ErrPermission)),
 		)
 

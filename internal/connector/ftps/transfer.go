@@ -41,7 +41,7 @@ func (s *session) begin(command ...string) (*transfer, error) {
 		t.release()
 		t.abort()
 		<-shaken
-		return nil, explainReuse(err)
+		return nil, s.explainReuse(err)
 	}
 	if err := <-shaken; err != nil {
 		_, err = t.finish(fmt.Errorf("starting TLS on the data connection: %w", err))
@@ -117,7 +117,7 @@ func (t *transfer) finish(failure error) (words string, _ error) {
 		defer time.AfterFunc(lastWords, func() { s.end(errLost) }).Stop()
 	}
 	words, err := s.expect(done)
-	switch err = explainReuse(err); {
+	switch err = s.explainReuse(err); {
 	case fault.IsPermanent(err):
 		return "", err
 	case isRefusal(err) && failure != nil:
@@ -130,9 +130,17 @@ func (t *transfer) finish(failure error) (words string, _ error) {
 	return words, err
 }
 
-func explainReuse(err error) error {
-	if r, ok := errors.AsType[refusal](err); ok && r.code == 522 {
-		return fault.Permanentf("%s: to have its TLS session reused, the server must offer TLS 1.3 or session tickets", r.Error())
+// explainReuse is for a server that wants its TLS session back. vsftpd then answers 522, and ProFTPD 425, which has
+// other causes too.
+func (s *session) explainReuse(err error) error {
+	const advice = "if the server requires its TLS session to be reused, it must offer TLS 1.3 or session tickets"
+	r, _ := errors.AsType[refusal](err)
+	switch _, hasTicket := s.security.ClientSessionCache.Get(s.security.ServerName); {
+	case r.code == 522:
+		return fault.Permanentf("%s: %s", r.Error(), advice)
+	case r.code == 425 && !hasTicket:
+		return fmt.Errorf("%w: %s", err, advice)
+	default:
+		return err
 	}
-	return err
 }

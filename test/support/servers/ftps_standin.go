@@ -30,6 +30,8 @@ type FTPSQuirks struct {
 	Transfer func(verb string, content []byte) (_ []byte, reply string)
 	// Unsealed closes data connections without ending TLS, as a cut does.
 	Unsealed bool
+	// NoTickets leaves a client no way to reuse its TLS session, which is still required.
+	NoTickets bool
 }
 
 // FTPSStandIn is a small server for explicit TLS that lists by MLSD, for what vsftpd cannot be made to do.
@@ -55,7 +57,8 @@ func StartFTPSStandIn(quirks FTPSQuirks) (*FTPSStandIn, error) {
 		server.Stop()
 		return nil, err
 	}
-	s := &FTPSStandIn{FTPS: server, quirks: quirks, listener: listener, security: &tls.Config{Certificates: []tls.Certificate{pair}}}
+	security := &tls.Config{Certificates: []tls.Certificate{pair}, SessionTicketsDisabled: quirks.NoTickets}
+	s := &FTPSStandIn{FTPS: server, quirks: quirks, listener: listener, security: security}
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
 			go (&ftpSession{FTPSStandIn: s, conn: conn}).serve()
