@@ -151,11 +151,18 @@ linters:
             - "**/internal/worker/**"
             - "!**/internal/connector/registry/**"
             - "!$test"
+          list-mode: lax
+          allow:
+            - daybook.dev/daybook/internal/connector/api
+            - daybook.dev/daybook/internal/connector/database
+            - daybook.dev/daybook/internal/connector/discover
+            - daybook.dev/daybook/internal/connector/egress
+            - daybook.dev/daybook/internal/connector/httpclient
+            - daybook.dev/daybook/internal/connector/redact
+            - daybook.dev/daybook/internal/connector/registry
+            - daybook.dev/daybook/internal/connector/smtp
           deny:
-            - {pkg: daybook.dev/daybook/internal/connector/s3, desc: only the registry knows the stores}
-            - {pkg: daybook.dev/daybook/internal/connector/sftp, desc: only the registry knows the stores}
-            - {pkg: daybook.dev/daybook/internal/connector/sharepoint, desc: only the registry knows the stores}
-            - {pkg: daybook.dev/daybook/internal/connector/volume, desc: only the registry knows the stores}
+            - {pkg: daybook.dev/daybook/internal/connector/, desc: only the registry knows the stores}
         one-service:
           files: ["**/internal/connector/**", "!**/internal/connector/api/**", "!$test"]
           deny:

@@ -10,6 +10,11 @@ type ConnectionSpec struct {
 	// +optional
 	SFTP *SFTPConnection `json:"sftp,omitempty"`
 
+	// An FTP server that is reached over TLS. The Secret holds username, and password or a client certificate (tls.crt
+	// and tls.key), or both.
+	// +optional
+	FTPS *FTPSConnection `json:"ftps,omitempty"`
+
 	// A bucket on S3 or a store that speaks its protocol. The Secret holds accessKeyID, secretAccessKey
 	// and, for temporary keys, sessionToken.
 	// +optional

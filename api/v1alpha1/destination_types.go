@@ -113,7 +113,7 @@ const (
 
 // FileDestination is one file, written under a hidden name and then renamed.
 type FileDestination struct {
-	// An sftp, s3 or volume Connection.
+	// A Connection that takes files, such as sftp, s3 or volume.
 	ConnectionRef Reference `json:"connectionRef"`
 
 	// A template for the folder. One that holds a placeholder is created when it is missing; any other

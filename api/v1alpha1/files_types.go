@@ -28,7 +28,7 @@ const (
 
 // FilesSource picks files on a Connection.
 type FilesSource struct {
-	// An sftp, s3, sharePoint or volume Connection.
+	// A Connection that has files, such as sftp, s3 or volume.
 	ConnectionRef Reference `json:"connectionRef"`
 
 	// A template for the folder. Default: the Connection's top.

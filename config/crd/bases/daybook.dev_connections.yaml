@@ -104,6 +104,48 @@ spec:
                 - host
                 - name
                 type: object
+              ftps:
+                description: |-
+                  An FTP server that is reached over TLS. The Secret holds username, and password or a client certificate (tls.crt
+                  and tls.key), or both.
+                properties:
+                  directWrite:
+                    description: |-
+                      Writes files under their final name, for servers that cannot rename, or that collect a file once it is closed.
+                      Others may then see half a file.
+                    type: boolean
+                  host:
+                    description: The name or address that the server's certificate
+                      has, with no scheme and no port.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  maxConnections:
+                    description: |-
+                      The most logins that a worker has open at once. Each moves one file at a time. Default: 4, and fewer from the
+                      moment that the server refuses more.
+                    format: int32
+                    maximum: 64
+                    minimum: 1
+                    type: integer
+                  port:
+                    description: 'The server''s port. Default: 21, or 990 if tls is
+                      Implicit.'
+                    format: int32
+                    maximum: 65535
+                    minimum: 1
+                    type: integer
+                  tls:
+                    description: |-
+                      Explicit asks for TLS after the server's greeting, and Implicit starts with it. Nothing is ever sent without it.
+                      Default: Explicit.
+                    enum:
+                    - Explicit
+                    - Implicit
+                    type: string
+                required:
+                - host
+                type: object
               http:
                 description: An HTTP API. What the Secret holds depends on auth.type.
                 properties:

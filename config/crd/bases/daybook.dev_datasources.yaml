@@ -581,7 +581,8 @@ spec:
                 description: The files to read. Set this, api or database.
                 properties:
                   connectionRef:
-                    description: An sftp, s3, sharePoint or volume Connection.
+                    description: A Connection that has files, such as sftp, s3 or
+                      volume.
                     properties:
                       name:
                         description: The object's name.

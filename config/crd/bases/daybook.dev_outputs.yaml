@@ -460,7 +460,8 @@ spec:
                 description: Writes one file.
                 properties:
                   connectionRef:
-                    description: An sftp, s3 or volume Connection.
+                    description: A Connection that takes files, such as sftp, s3 or
+                      volume.
                     properties:
                       name:
                         description: The object's name.

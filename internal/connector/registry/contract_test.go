@@ -18,6 +18,7 @@ import (
 // table says its kind can do.
 var services = map[v1alpha1.ConnectionType][]service{
 	v1alpha1.ConnectionSFTP:       {openSSH(servers.SFTPOptions{}), openSSH(servers.SFTPOptions{Deny: []string{"posix-rename", "fsync"}})},
+	v1alpha1.ConnectionFTPS:       {ftpsStandIn},
 	v1alpha1.ConnectionS3:         {minIO},
 	v1alpha1.ConnectionVolume:     {localFolder},
 	v1alpha1.ConnectionSharePoint: {graphTenant},

@@ -4,6 +4,7 @@ package registry
 
 import (
 	"daybook.dev/daybook/api/v1alpha1"
+	"daybook.dev/daybook/internal/connector/ftps"
 	"daybook.dev/daybook/internal/connector/s3"
 	"daybook.dev/daybook/internal/connector/sftp"
 	"daybook.dev/daybook/internal/connector/sharepoint"
@@ -12,6 +13,7 @@ import (
 
 var openers = map[v1alpha1.ConnectionType]opener{
 	"sftp":       store(sftp.Connect),
+	"ftps":       store(ftps.Connect),
 	"s3":         tableStore(s3.Connect),
 	"volume":     tableStore(volume.Connect),
 	"sharePoint": source(sharepoint.Connect),

@@ -21,6 +21,14 @@ var Kinds = []Kind{
 		check:          checkSFTP,
 	},
 	{
+		Type: v1alpha1.ConnectionFTPS, Can: ReadFiles | WriteFiles, PerUserFiles: true,
+		isSet:          func(s *spec) bool { return s.FTPS != nil },
+		login:          always(Login{Keys: [][]string{{"username"}, {"password", "tls.crt"}}}),
+		usesTLS:        always(true),
+		writesDirectly: func(s *spec) bool { return s.FTPS.DirectWrite },
+		check:          checkFTPS,
+	},
+	{
 		Type: v1alpha1.ConnectionS3, Can: ReadFiles | WriteFiles | HoldTables, NoFolders: true, ignoresLeadingSlash: true, unlimited: true,
 		isSet:        func(s *spec) bool { return s.S3 != nil },
 		login:        s3Login,

@@ -32,8 +32,8 @@ const (
 )
 
 const (
-	// uploadStep is what one SFTP request writes, so an upload that is cut off leaves a multiple of it.
-	uploadStep = 32 << 10
+	// uploadStep is one TLS record and half an SFTP request, so an upload that is cut off leaves a multiple of it.
+	uploadStep = 16 << 10
 	// recipientsSlack is by how much the recipients' packets of two PGP files with one content may differ in length.
 	recipientsSlack = 4096
 )
