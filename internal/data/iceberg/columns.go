@@ -1,7 +1,10 @@
 package iceberg
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/apache/iceberg-go"
 
@@ -19,6 +22,17 @@ var plainTypes = map[schema.Type]iceberg.Type{
 	schema.Timestamp:   iceberg.PrimitiveTypes.Timestamp,
 	schema.TimestampTZ: iceberg.PrimitiveTypes.TimestampTz,
 }
+
+// reservedNames are those of the metadata columns in Iceberg's specification. In a table's column of such a name,
+// other engines refuse to read it, or give their own values.
+var reservedNames = []string{
+	"_file", "_pos", "_deleted", "_spec_id", "_partition", "_row_id", "_last_updated_sequence_number",
+	"_change_type", "_change_ordinal", "_commit_snapshot_id", "file_path", "pos", "row",
+}
+
+// renamedDoc starts the doc of a field that is not stored under its column's name, which follows.
+// So each schema says for itself what its fields are, and those of format 1 need no rule of their own.
+const renamedDoc = "In Daybook: "
 
 // Assign returns the wanted columns with field ids, and changes nothing. A column that the table has keeps
 // its id if its type is the same or a decimal with more digits before the point. Otherwise it gets a fresh
@@ -74,7 +88,54 @@ func (t *Table) checkColumns(columns schema.Columns) error {
 	return nil
 }
 
-func icebergSchema(columns schema.Columns) (*iceberg.Schema, error) {
+// storedNames returns, by field id, the names of the columns that are not stored under their own. Such a name
+// gains underscores until it is free, and then stays: another engine's query must not come to mean a newer column.
+func (t *Table) storedNames(columns schema.Columns) map[int]string {
+	names, taken := map[int]string{}, map[string]bool{}
+	for _, column := range columns {
+		if name, ok := t.renamed[schema.Fold(column.Name)]; ok {
+			names[column.ID], taken[schema.Fold(name)] = name, true
+		}
+	}
+	var unnamed schema.Columns
+	for _, column := range columns {
+		switch folded := schema.Fold(column.Name); {
+		case names[column.ID] != "":
+		case taken[folded] || slices.Contains(reservedNames, folded):
+			unnamed = append(unnamed, column)
+		default:
+			taken[folded] = true
+		}
+	}
+	for _, column := range unnamed {
+		name := column.Name + "_"
+		for taken[schema.Fold(name)] {
+			name += "_"
+		}
+		names[column.ID], taken[schema.Fold(name)] = name, true
+	}
+	return names
+}
+
+// renamedIn returns the stored names of a schema's renamed fields, by their columns' folded names.
+func renamedIn(fields *iceberg.Schema) map[string]string {
+	renamed := map[string]string{}
+	for _, field := range fields.Fields() {
+		if name := columnName(field); name != field.Name {
+			renamed[schema.Fold(name)] = field.Name
+		}
+	}
+	return renamed
+}
+
+func columnName(field iceberg.NestedField) string {
+	if name, renamed := strings.CutPrefix(field.Doc, renamedDoc); renamed {
+		return name
+	}
+	return field.Name
+}
+
+func icebergSchema(columns schema.Columns, storedNames map[int]string) (*iceberg.Schema, error) {
 	fields := make([]iceberg.NestedField, len(columns))
 	for i, column := range columns {
 		fieldType := plainTypes[column.Type]
@@ -84,7 +145,10 @@ func icebergSchema(columns schema.Columns) (*iceberg.Schema, error) {
 		if fieldType == nil {
 			return nil, fmt.Errorf("column %q has no type that a table can hold: %+v", column.Name, column)
 		}
-		fields[i] = iceberg.NestedField{ID: column.ID, Name: column.Name, Type: fieldType}
+		fields[i] = iceberg.NestedField{ID: column.ID, Name: cmp.Or(storedNames[column.ID], column.Name), Type: fieldType}
+		if fields[i].Name != column.Name {
+			fields[i].Doc = renamedDoc + column.Name
+		}
 	}
 	return iceberg.NewSchema(0, fields...), nil
 }
@@ -92,7 +156,7 @@ func icebergSchema(columns schema.Columns) (*iceberg.Schema, error) {
 func columnsOf(fields *iceberg.Schema, properties iceberg.Properties) (schema.Columns, error) {
 	var columns schema.Columns
 	for _, field := range fields.Fields() {
-		column := schema.Column{ID: field.ID, Name: field.Name, Reading: properties[readingKey(field.ID)]}
+		column := schema.Column{ID: field.ID, Name: columnName(field), Reading: properties[readingKey(field.ID)]}
 		if decimal, ok := field.Type.(iceberg.DecimalType); ok {
 			column.Type, column.Precision, column.Scale = schema.Decimal, decimal.Precision(), decimal.Scale()
 		}

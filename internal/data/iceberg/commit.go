@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"time"
 
 	"daybook.dev/daybook/internal/book"
@@ -30,6 +31,8 @@ type Change struct {
 	Add, Remove []DataFile
 	// ReplaceAll removes every file that the table has.
 	ReplaceAll bool
+	// merged and mergedFrom are set by Merge.
+	merged, mergedFrom []DataFile
 
 	RunUID string
 	// At becomes the table's LatestAt if it is later, unless Backfill is set.
@@ -112,7 +115,7 @@ func (t *Table) commit(ctx context.Context, c Change) error {
 		return err
 	}
 	// After any other error the request may still arrive, so the files must stay.
-	for _, file := range l.added {
+	for _, file := range slices.Concat(l.added, c.merged) {
 		needed = append(needed, file.Path)
 	}
 	for _, path := range needed {
@@ -128,13 +131,17 @@ func (t *Table) commit(ctx context.Context, c Change) error {
 	return t.setVersion(t.version+1, metadata)
 }
 
-// check lays out a change, and refuses one that would damage the table.
+// check lays out a change's first snapshot, and refuses a change that would damage the table.
 func (t *Table) check(manifests []manifest, c Change) (layout, error) {
-	l, err := layOut(manifests, c, t.state.Exists && t.metadata.Location() != t.location())
+	moved := t.state.Exists && t.metadata.Location() != t.location()
+	l, err := layOut(manifests, c, moved)
+	if err == nil && len(c.merged) > 0 && len(l.added)+len(l.removed) == 0 {
+		l, err = layOutMerges(manifests, c, moved)
+	}
 	if err != nil || c.restores != nil {
 		return l, err
 	}
-	for _, file := range l.added {
+	for _, file := range slices.Concat(l.added, c.merged) {
 		if !t.uncommitted[file.Path] && !file.adopted {
 			return layout{}, fmt.Errorf("%s was not uploaded for this commit", file.Path)
 		}

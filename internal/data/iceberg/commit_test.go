@@ -64,14 +64,14 @@ var _ = DescribeTableSubtree("A commit", func(newSite func() site) {
 	}
 
 	It("creates a table that opening did not", func() {
-		Expect(s.open().State()).To(Equal(iceberg.State{Location: s.URI(folder), Owner: owner, FormatVersion: 1}))
+		Expect(s.open().State()).To(Equal(iceberg.State{Location: s.URI(folder), Owner: owner, FormatVersion: 2}))
 		Expect(s.current()).To(BeZero())
 
 		committed := s.add(idAndName, "(1, 'a'), (2, 'b')")
 
 		Expect(committed.Notes).To(BeEmpty())
 		Expect(committed.State).To(Equal(iceberg.State{
-			Exists: true, Location: s.URI(folder), Owner: owner, FormatVersion: 1, Snapshot: s.current().ID, Rows: 2, LatestAt: noon,
+			Exists: true, Location: s.URI(folder), Owner: owner, FormatVersion: 2, Snapshot: s.current().ID, Rows: 2, LatestAt: noon,
 		}))
 		Expect(s.open().State()).To(Equal(committed.State))
 		Expect(s.get(hint)).To(Equal("1"))
@@ -196,7 +196,7 @@ var _ = DescribeTableSubtree("A commit", func(newSite func() site) {
 		_, err := iceberg.Open(ctx, s, folder, owner)
 		Expect(err).To(refusal(message))
 	},
-		Entry("of a newer format", `"daybook.format-version":"1"`, `"daybook.format-version":"2"`, "stored format 2"),
+		Entry("of a newer format", `"daybook.format-version":"2"`, `"daybook.format-version":"3"`, "stored format 3"),
 		Entry("that Daybook did not make", `"daybook.format-version"`, `"other"`, "Daybook did not make it"),
 		Entry("with a type that Daybook lacks", `"long"`, `"binary"`, `given column "id" the type binary`),
 		Entry("whose newest version is damaged", `{`, ``, "v2.metadata.json is damaged"),

@@ -9,7 +9,7 @@ import (
 const (
 	// A file is small below both of these.
 	smallBytes, smallRows = 1 << 20, 64 << 10
-	// minAge is how many commits old a file's rows must be. Rows that each refresh reads again never get that old.
+	// minAge is how many snapshots old a file's rows must be. Rows that each refresh reads again never get that old.
 	minAge = 8
 	// A merge takes from minFiles to maxFiles, and no more data than minFiles small files can hold.
 	// That keeps bounds narrow, and a late correction cheap.
@@ -61,7 +61,7 @@ func leadingGroup(files []DataFile, commit int64) int {
 	return len(files)
 }
 
-// Merge replaces a group of files with one. Upload that with UploadInPlaceOf the group's first file.
+// Merge replaces a group of files with one, after the rest of the change. Upload that with UploadInPlaceOf the group's first file.
 func (c *Change) Merge(group []DataFile, merged DataFile) error {
 	var rows int64
 	for _, file := range group {
@@ -70,13 +70,13 @@ func (c *Change) Merge(group []DataFile, merged DataFile) error {
 	if merged.Rows != rows {
 		return fmt.Errorf("%d files with %d rows were merged into one with %d", len(group), rows, merged.Rows)
 	}
-	for _, file := range group {
-		if i := slices.IndexFunc(c.Add, func(added DataFile) bool { return added.Path == file.Path }); i >= 0 {
-			c.Add = slices.Delete(c.Add, i, i+1)
-		} else {
-			c.Remove = append(c.Remove, file)
-		}
-	}
-	c.Add = append(c.Add, merged)
+	c.merged, c.mergedFrom = append(c.merged, merged), append(c.mergedFrom, group...)
 	return nil
+}
+
+// layOutMerges is layOut for the snapshot that holds a change's merges.
+func layOutMerges(manifests []manifest, c Change, moved bool) (layout, error) {
+	l, err := layOut(manifests, Change{Add: c.merged, Remove: c.mergedFrom}, moved)
+	l.merges = true
+	return l, err
 }

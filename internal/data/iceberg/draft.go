@@ -8,11 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"path"
 	"slices"
 	"strconv"
+	"time"
 
 	icetable "github.com/apache/iceberg-go/table"
 
@@ -25,10 +27,15 @@ import (
 type draft struct {
 	*Table
 	// name is the prefix of its files' names.
-	name     string
-	fields   *iceberg.Schema
+	name   string
+	fields *iceberg.Schema
+	// summary is what each of its snapshots says of the commit.
+	summary iceberg.Properties
+	// snapshot is the latest: the table's current one, until the draft has its own.
 	snapshot icetable.Snapshot
 	written  []string
+	// versions has the Table's time stamps by the sequence numbers of their snapshots, which is how expire asks.
+	versions map[int]time.Time
 }
 
 // stage writes every file that a commit needs but its metadata file, and returns the metadata for that.
@@ -37,25 +44,22 @@ func (t *Table) stage(ctx context.Context, c Change, l layout) (metadata icetabl
 	if err != nil {
 		return nil, nil, err
 	}
-	d := &draft{Table: t, name: newName(), fields: next.CurrentSchema()}
-	d.snapshot = icetable.Snapshot{
-		SnapshotID: 1 + rand.Int64N(math.MaxInt64), SequenceNumber: 1,
-		TimestampMs: c.Now.UnixMilli(), SchemaID: &d.fields.ID, Summary: l.summary(),
-	}
-	if t.state.Exists {
-		d.snapshot.ParentSnapshotID = &t.metadata.CurrentSnapshot().SnapshotID
-		// Skip the numbers of lost versions, so that version N still has the sequence number N.
-		d.snapshot.SequenceNumber = t.metadata.LastSequenceNumber() + 1 + int64(t.version-t.basis)
-		// Readers refuse a history that runs backwards, as it would after a node with a fast clock.
-		d.snapshot.TimestampMs = max(d.snapshot.TimestampMs, t.metadata.LastUpdatedMillis()+1)
-	}
+	d := t.newDraft(next.CurrentSchema())
 	if err := d.writeRecord(ctx, c); err != nil {
 		return nil, nil, err
 	}
-	if err := d.writeManifests(ctx, l); err != nil {
+	manifests, err := d.addSnapshot(ctx, next, l, c.Now)
+	if err == nil && len(c.merged) > 0 && !l.merges {
+		// Incremental readers take an append's rows and pass over a replace. Of one overwrite they would take nothing.
+		if l, err = layOutMerges(manifests, c, false); err == nil {
+			d.name = newName()
+			_, err = d.addSnapshot(ctx, next, l, c.Now)
+		}
+	}
+	if err != nil {
 		return nil, nil, err
 	}
-	if err := errors.Join(next.AddSnapshot(&d.snapshot), next.SetSnapshotRef(icetable.MainBranch, d.snapshot.SnapshotID, icetable.BranchRef)); err != nil {
+	if err := next.SetSnapshotRef(icetable.MainBranch, d.snapshot.SnapshotID, icetable.BranchRef); err != nil {
 		return nil, nil, err
 	}
 	if err := d.expire(ctx, next, c); err != nil {
@@ -63,6 +67,45 @@ func (t *Table) stage(ctx context.Context, c Change, l layout) (metadata icetabl
 	}
 	metadata, err = next.Build()
 	return metadata, d.written, err
+}
+
+func (t *Table) newDraft(fields *iceberg.Schema) *draft {
+	d := &draft{
+		Table: t, name: newName(), fields: fields, versions: map[int]time.Time{},
+		summary: iceberg.Properties{summaryVersion: strconv.Itoa(t.version + 1)},
+	}
+	if !t.state.Exists {
+		return d
+	}
+	d.snapshot = icetable.Snapshot{
+		SnapshotID: t.metadata.CurrentSnapshot().SnapshotID, TimestampMs: t.metadata.LastUpdatedMillis(),
+		// Skip the numbers of lost versions, so that no sequence number is below its version.
+		SequenceNumber: t.metadata.LastSequenceNumber() + int64(t.version-t.basis),
+	}
+	for _, s := range t.metadata.Snapshots() {
+		d.versions[int(s.SequenceNumber)] = t.versions[versionOfSnapshot(&s)]
+	}
+	return d
+}
+
+// addSnapshot writes the snapshot that follows the latest, and returns its manifests.
+func (d *draft) addSnapshot(ctx context.Context, next *icetable.MetadataBuilder, l layout, now time.Time) ([]manifest, error) {
+	parent := d.snapshot
+	d.snapshot = icetable.Snapshot{
+		SnapshotID: 1 + rand.Int64N(math.MaxInt64), SequenceNumber: parent.SequenceNumber + 1,
+		TimestampMs: now.UnixMilli(), SchemaID: &d.fields.ID, Summary: l.summary(),
+	}
+	if parent.SnapshotID != 0 {
+		d.snapshot.ParentSnapshotID = &parent.SnapshotID
+		// Readers refuse a history that runs backwards, as it would after a node with a fast clock.
+		d.snapshot.TimestampMs = max(d.snapshot.TimestampMs, parent.TimestampMs+1)
+	}
+	maps.Copy(d.snapshot.Summary.Properties, d.summary)
+	manifests, err := d.writeManifests(ctx, l)
+	if err != nil {
+		return nil, err
+	}
+	return manifests, next.AddSnapshot(new(d.snapshot)) // The builder keeps the pointer.
 }
 
 // create writes one of the draft's files and returns its path.
@@ -94,10 +137,10 @@ func (d *draft) writeRecord(ctx context.Context, c Change) error {
 	case !errors.Is(err, fs.ErrExist):
 		return err
 	}
-	summary := d.snapshot.Summary.Properties
+	summary := d.summary
 	summary[summaryRunUID], summary[summaryRunAt] = c.RunUID, formatTime(c.At)
 	if c.restores != nil {
-		summary[summaryRestored] = strconv.FormatInt(c.restores.sequence, 10)
+		summary[summaryRestored] = strconv.Itoa(c.restores.version)
 	}
 	if c.Timeout > 0 {
 		summary[summaryRunUntil] = formatTime(c.Now.Add(c.Timeout))
@@ -118,29 +161,34 @@ type line struct {
 	status iceberg.ManifestEntryStatus
 }
 
-func (d *draft) writeManifests(ctx context.Context, l layout) error {
+func (d *draft) writeManifests(ctx context.Context, l layout) ([]manifest, error) {
 	var lines []line
 	for _, file := range l.carried {
 		lines = append(lines, line{file, iceberg.EntryStatusEXISTING})
 	}
 	for _, file := range l.added {
 		file.sequence = cmp.Or(file.sequence, d.snapshot.SequenceNumber)
-		file.snapshotID, file.fileSequence = d.snapshot.SnapshotID, nil // A rollback adds files that had an entry before.
+		file.snapshotID, file.fileSequence = d.snapshot.SnapshotID, new(d.snapshot.SequenceNumber) // A rollback adds files that had an entry before.
 		lines = append(lines, line{file, iceberg.EntryStatusADDED})
 	}
 	for _, file := range l.removed {
 		lines = append(lines, line{file, iceberg.EntryStatusDELETED})
 	}
-	var list []iceberg.ManifestFile
-	for _, m := range l.kept {
-		list = append(list, m.stored)
-	}
+	manifests := slices.Clone(l.kept)
 	for chunk := range slices.Chunk(lines, manifestFiles) {
-		stored, err := d.writeManifest(ctx, fmt.Sprintf("-m%d.avro", len(list)-len(l.kept)), chunk)
+		m, err := d.writeManifest(ctx, fmt.Sprintf("-m%d.avro", len(manifests)-len(l.kept)), chunk)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		list = append(list, stored)
+		manifests = append(manifests, m)
+	}
+	return manifests, d.writeList(ctx, manifests)
+}
+
+func (d *draft) writeList(ctx context.Context, manifests []manifest) error {
+	var list []iceberg.ManifestFile
+	for _, m := range manifests {
+		list = append(list, m.stored)
 	}
 	var content bytes.Buffer
 	s := &d.snapshot
@@ -152,11 +200,11 @@ func (d *draft) writeManifests(ctx context.Context, l layout) error {
 	return err
 }
 
-func (d *draft) writeManifest(ctx context.Context, suffix string, lines []line) (iceberg.ManifestFile, error) {
+func (d *draft) writeManifest(ctx context.Context, suffix string, lines []line) (m manifest, _ error) {
 	var content bytes.Buffer
 	writer, err := iceberg.NewManifestWriter(icebergVersion, &content, *iceberg.UnpartitionedSpec, d.fields, d.snapshot.SnapshotID)
 	if err != nil {
-		return nil, err
+		return m, err
 	}
 	write := map[iceberg.ManifestEntryStatus]func(iceberg.ManifestEntry) error{
 		iceberg.EntryStatusADDED: writer.Add, iceberg.EntryStatusEXISTING: writer.Existing, iceberg.EntryStatusDELETED: writer.Delete,
@@ -164,18 +212,38 @@ func (d *draft) writeManifest(ctx context.Context, suffix string, lines []line) 
 	for _, l := range lines {
 		file, err := d.forManifest(l.file)
 		if err != nil {
-			return nil, err
+			return m, err
 		}
 		if err := write[l.status](iceberg.NewManifestEntry(l.status, &l.file.snapshotID, &l.file.sequence, l.file.fileSequence, file)); err != nil {
-			return nil, err
+			return m, err
+		}
+		if l.status != iceberg.EntryStatusDELETED {
+			m.live = append(m.live, l.file)
 		}
 	}
 	if err := writer.Close(); err != nil {
-		return nil, err
+		return m, err
 	}
 	manifestPath, err := d.create(ctx, suffix, content.Bytes())
 	if err != nil {
-		return nil, err
+		return m, err
 	}
-	return writer.ToManifestFile(d.store.URI(manifestPath), int64(content.Len()))
+	stored, err := writer.ToManifestFile(d.store.URI(manifestPath), int64(content.Len()))
+	if err != nil {
+		return m, err
+	}
+	m.stored = numbered(stored, d.snapshot.SequenceNumber)
+	return m, nil
+}
+
+// numbered gives a new manifest its snapshot's sequence number, which iceberg-go fills in only for that snapshot's own list.
+func numbered(m iceberg.ManifestFile, sequence int64) iceberg.ManifestFile {
+	least := m.MinSequenceNum()
+	if least < 0 { // It has no live file.
+		least = sequence
+	}
+	return iceberg.NewManifestFile(icebergVersion, m.FilePath(), m.Length(), m.PartitionSpecID(), m.SnapshotID()).
+		SequenceNum(sequence, least).Partitions(m.Partitions()).
+		AddedFiles(m.AddedDataFiles()).ExistingFiles(m.ExistingDataFiles()).DeletedFiles(m.DeletedDataFiles()).
+		AddedRows(m.AddedRows()).ExistingRows(m.ExistingRows()).DeletedRows(m.DeletedRows()).Build()
 }

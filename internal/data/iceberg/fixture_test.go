@@ -1,6 +1,7 @@
 package iceberg_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -68,6 +69,63 @@ var _ = Describe("A table of stored format 1", func() {
 		s.add(idAndName, "(4, 'd')")
 
 		Expect(lines(s.outside(readers.Request{}))).To(ConsistOf("1|a", "2|NULL", "3|c", "4|d"))
+	})
+})
+
+var _ = Describe("A table with reserved names", func() {
+	own := []string{"id", "_Pos", "_pos_", "_file_", "_file", "_file_modified_at"}
+	stored := []string{"id", "_Pos__", "_pos_", "_file_", "_file__", "_file_modified_at"}
+	row := func(id int) string {
+		return fmt.Sprintf("(%d, 'p%[1]d', 'q%[1]d', 'f%[1]d', '%d.csv', NULL)", id, max(1, id-1))
+	}
+	expectWhole := func(s site, rows ...int64) {
+		GinkgoHelper()
+		t := s.open()
+		Expect(t.Lineage()).To(HaveLen(len(rows)))
+		for i, commit := range t.Lineage() {
+			snapshot := must(t.Snapshot(ctx, commit.Snapshot))
+			Expect([]int64{commit.Sequence, snapshot.Rows}).To(Equal([]int64{int64(i + 1), rows[i]}))
+			Expect(snapshot.Columns.Names()).To(Equal(own))
+			Expect(t.Fetch(ctx, snapshot.Files, "")).Error().NotTo(HaveOccurred())
+		}
+	}
+	expectRenamed := func(s site, rows int) {
+		GinkgoHelper()
+		var want []OmegaMatcher
+		for id := 1; id <= rows; id++ {
+			want = append(want, HavePrefix("%d|p%[1]d|q%[1]d|f%[1]d|%d.csv|", id, max(1, id-1)))
+		}
+		read := s.outside(readers.Request{})
+		Expect(namesIn(read)).To(Equal(stored))
+		Expect(lines(read)).To(ConsistOf(want))
+		Expect(read.Properties).To(And(HaveKeyWithValue("gc.enabled", "false"), HaveKeyWithValue("daybook.format-version", "2")))
+	}
+
+	It("of format 1 has them renamed by its next commit, which rewrites no data file", func() {
+		s := fixture("format1-reserved")
+		expectWhole(s, 2, 3)
+		t, files := s.open(), s.names("data")
+		columns := t.Columns()
+
+		Expect(t.Commit(ctx, change(columns))).To(HaveField("FormatVersion", 2))
+
+		Expect(s.open().Columns()).To(Equal(columns))
+		Expect(s.names("data")).To(ConsistOf(files))
+		Expect(s.fieldNames(s.current().Files[0])).To(Equal(own))
+		expectWhole(s, 2, 3, 3)
+		expectRenamed(s, 3)
+	})
+
+	// The sample is format1-reserved after two more commits, of which the first also merged files.
+	It("of format 2 opens with its older snapshots, and takes a commit", func() {
+		s := fixture("format2")
+		Expect(s.open().State().FormatVersion).To(Equal(2))
+		expectWhole(s, 2, 3, 4, 5)
+
+		s.add(s.open().Columns(), row(6))
+
+		expectWhole(s, 2, 3, 4, 5, 6)
+		expectRenamed(s, 6)
 	})
 })
 

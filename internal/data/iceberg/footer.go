@@ -1,6 +1,9 @@
 package iceberg
 
 import (
+	"bytes"
+	"encoding/binary"
+	"errors"
 	"fmt"
 	"os"
 
@@ -13,8 +16,14 @@ import (
 	"daybook.dev/daybook/internal/data/schema"
 )
 
-// describe reads a local Parquet file's footer, and checks that its fields match columns.
-func describe(localFile, storePath string, columns schema.Columns) (DataFile, error) {
+// A Parquet file ends with its footer, the footer's length in four bytes, and parquetMagic.
+const (
+	parquetMagic = "PAR1"
+	trailerBytes = 4 + len(parquetMagic)
+)
+
+// prepare checks that a local Parquet file's fields match columns, gives them their stored names, and describes the file.
+func prepare(localFile string, columns schema.Columns, storedNames map[int]string) (DataFile, error) {
 	info, err := os.Stat(localFile)
 	if err != nil {
 		return DataFile{}, err
@@ -38,7 +47,42 @@ func describe(localFile, storePath string, columns schema.Columns) (DataFile, er
 			return DataFile{}, err
 		}
 	}
-	return DataFile{Path: storePath, Rows: footer.NumRows, Size: info.Size(), metrics: m}.withStats(columns), nil
+	described := DataFile{Rows: footer.NumRows, Size: info.Size(), metrics: m}
+	if renameFields(footer, storedNames) {
+		described.Size, err = replaceFooter(localFile, info.Size()-int64(footer.Size()+trailerBytes), footer)
+	}
+	return described, err
+}
+
+// renameFields reports whether it has changed the footer, which alone holds a file's names.
+func renameFields(footer *metadata.FileMetaData, names map[int]string) (changed bool) {
+	for i, field := range footer.GetSchema()[1:] { // The first is the root.
+		name, renamed := names[int(field.GetFieldID())]
+		if !renamed || name == field.Name {
+			continue
+		}
+		field.Name, changed = name, true
+		for _, group := range footer.RowGroups {
+			group.Columns[i].MetaData.PathInSchema = []string{name}
+		}
+	}
+	return changed
+}
+
+// replaceFooter returns the file's new size.
+func replaceFooter(localFile string, start int64, footer *metadata.FileMetaData) (int64, error) {
+	var encoded bytes.Buffer
+	if _, err := footer.WriteTo(&encoded, nil); err != nil {
+		return 0, err
+	}
+	end := append(binary.LittleEndian.AppendUint32(encoded.Bytes(), uint32(encoded.Len())), parquetMagic...)
+	local, err := os.OpenFile(localFile, os.O_WRONLY, 0)
+	if err != nil {
+		return 0, err
+	}
+	size := start + int64(len(end))
+	_, err = local.WriteAt(end, start)
+	return size, errors.Join(err, local.Truncate(size), local.Close())
 }
 
 // holds reports whether a Parquet field is stored as Iceberg requires for the column's type.

@@ -14,7 +14,8 @@ import (
 
 // FormatVersion is the version of what Daybook adds to Iceberg. It rises only when an older release
 // would do harm by committing; properties and record fields that a release does not know do not count.
-const FormatVersion = 1
+// Version 2 renames reserved columns, and may have two snapshots in a commit. Any commit turns a table of version 1 into it.
+const FormatVersion = 2
 
 const icebergVersion = 2
 
@@ -31,19 +32,23 @@ const (
 	propertyChecksum = "daybook.checksum"
 	// propertyReading is followed by a field id.
 	propertyReading = "daybook.reading."
+	// propertyGC is Iceberg's. When it is false, other engines refuse to expire snapshots and delete files.
+	propertyGC = "gc.enabled"
 )
 
 // The keys in a snapshot's summary.
 const (
-	summaryRunUID = "daybook.run.uid"
-	summaryRunAt  = "daybook.run.at"
+	// summaryVersion is the N of the metadata file that the snapshot first came in.
+	summaryVersion = "daybook.version"
+	summaryRunUID  = "daybook.run.uid"
+	summaryRunAt   = "daybook.run.at"
 	// summaryRunUntil is a time after which the Run makes no more attempts.
 	summaryRunUntil = "daybook.run.until"
 	// summaryRecord is the path of the commit's record, relative to the table's folder.
 	summaryRecord = "daybook.record"
 	// summarySources is the path of the record that holds the snapshot's Sources: its own, or an earlier one.
 	summarySources = "daybook.sources"
-	// summaryRestored, on a rollback, is the sequence number of the snapshot that it went back to.
+	// summaryRestored, on a rollback, is the version that it went back to.
 	summaryRestored = "daybook.restored"
 	summaryRows     = "total-records"
 	summaryFiles    = "total-data-files"
@@ -88,6 +93,7 @@ func propertiesAfter(before State, c Change) iceberg.Properties {
 		propertyFormat:         strconv.Itoa(FormatVersion),
 		propertyOwnerNamespace: before.Owner.Namespace,
 		propertyOwnerName:      before.Owner.Name,
+		propertyGC:             "false",
 	}
 	if !c.LastRefresh.IsZero() {
 		properties[propertyLastRefresh] = formatTime(c.LastRefresh)

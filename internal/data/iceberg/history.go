@@ -6,24 +6,26 @@ import (
 	"strconv"
 	"time"
 
+	icetable "github.com/apache/iceberg-go/table"
+
 	"daybook.dev/daybook/internal/book"
 )
 
-// Revision is one of a table's retained snapshots.
+// Revision is one of a table's retained commits, with the snapshot that it ended in.
 type Revision struct {
 	Snapshot string
 	// At is the logical time of its Run, and Committed is when it was made.
 	At, Committed time.Time
 }
 
-// History is a table's retained snapshots, in the order of their commits.
+// History is a table's retained commits, in order.
 type History struct {
 	Revisions []Revision
 	// Whole says that no snapshot has expired yet.
 	Whole bool
 }
 
-// History returns the snapshots up to the one with the given id, or for "" all of them. It leaves out those that
+// History returns the commits up to that of the snapshot with the given id, or for "" all of them. It leaves out those that
 // a rollback among them has undone.
 func (t *Table) History(id string) (History, error) {
 	if !t.state.Exists {
@@ -33,10 +35,10 @@ func (t *Table) History(id string) (History, error) {
 	if err != nil {
 		return History{}, err
 	}
-	snapshots := t.metadata.Snapshots()
+	snapshots := t.commits()
 	history := History{Whole: snapshots[0].ParentSnapshotID == nil}
 	var at time.Time
-	var sequences []int64
+	var versions []int
 	for _, stored := range snapshots {
 		own, err := parseTime(summaryOf(&stored)[summaryRunAt])
 		if err != nil {
@@ -45,33 +47,49 @@ func (t *Table) History(id string) (History, error) {
 		if !own.IsZero() { // A commit from Expire has no time of its own, and keeps the previous one.
 			at = own
 		}
-		if kept, err := strconv.ParseInt(summaryOf(&stored)[summaryRestored], 10, 64); err == nil {
-			undone, _ := slices.BinarySearch(sequences, kept+1)
-			history.Revisions, sequences = history.Revisions[:undone], sequences[:undone]
+		if kept, err := strconv.Atoi(summaryOf(&stored)[summaryRestored]); err == nil {
+			undone, _ := slices.BinarySearch(versions, kept+1)
+			history.Revisions, versions = history.Revisions[:undone], versions[:undone]
 		}
-		sequences = append(sequences, stored.SequenceNumber)
+		versions = append(versions, versionOfSnapshot(&stored))
 		history.Revisions = append(history.Revisions, Revision{strconv.FormatInt(stored.SnapshotID, 10), at, time.UnixMilli(stored.TimestampMs)})
-		if stored.SnapshotID == last.SnapshotID {
+		if versionOfSnapshot(&stored) == versionOfSnapshot(last) {
 			break
 		}
 	}
 	return history, nil
 }
 
-// Lineage returns the table's retained commits, oldest first.
+// Lineage returns the table's retained commits, oldest first. Each has its version for a Sequence.
 func (t *Table) Lineage() (lineage []book.Commit) {
 	if !t.state.Exists {
 		return nil
 	}
-	for _, s := range t.metadata.Snapshots() {
-		lineage = append(lineage, book.Commit{Snapshot: strconv.FormatInt(s.SnapshotID, 10), Sequence: s.SequenceNumber})
+	for _, s := range t.commits() {
+		lineage = append(lineage, book.Commit{Snapshot: strconv.FormatInt(s.SnapshotID, 10), Sequence: int64(versionOfSnapshot(&s))})
 	}
 	return lineage
 }
 
+// commits returns the last snapshot of each retained commit. An earlier one is only for other readers, and was never current.
+func (t *Table) commits() (last []icetable.Snapshot) {
+	snapshots := t.metadata.Snapshots()
+	for i := range snapshots {
+		if i == len(snapshots)-1 || versionOfSnapshot(&snapshots[i]) != versionOfSnapshot(&snapshots[i+1]) {
+			last = append(last, snapshots[i])
+		}
+	}
+	return last
+}
+
+// versionOfSnapshot returns the N of the commit that made a snapshot. In format 1 that is its sequence number.
+func versionOfSnapshot(snapshot *icetable.Snapshot) int {
+	return summaryOf(snapshot).GetInt(summaryVersion, int(snapshot.SequenceNumber))
+}
+
 // restoration is what a rollback puts back beside the files and the columns.
 type restoration struct {
-	sequence              int64
+	version               int
 	lastRefresh, latestAt string
 }
 
@@ -81,13 +99,12 @@ func (t *Table) Restoring(ctx context.Context, id string) (c Change, _ error) {
 	if err != nil {
 		return c, err
 	}
-	// Version N made the snapshot with the sequence number N.
-	version, err := t.readVersion(ctx, int(stored.SequenceNumber))
+	version, err := t.readVersion(ctx, versionOfSnapshot(stored))
 	if err != nil {
 		return c, err
 	}
 	properties := version.Properties()
-	c.restores = &restoration{stored.SequenceNumber, properties[propertyLastRefresh], properties[propertyLatestAt]}
+	c.restores = &restoration{versionOfSnapshot(stored), properties[propertyLastRefresh], properties[propertyLatestAt]}
 	if c.Columns, err = columnsOf(version.CurrentSchema(), properties); err != nil {
 		return c, err
 	}

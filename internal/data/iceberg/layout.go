@@ -19,7 +19,7 @@ const (
 	smallManifests = 8
 )
 
-// layout is what a commit does with each manifest and data file.
+// layout is what a snapshot does with each manifest and data file.
 type layout struct {
 	// kept manifests go into the new snapshot as they are.
 	kept []manifest
@@ -28,6 +28,8 @@ type layout struct {
 	added            []DataFile
 	// rebuilds says that all earlier files are removed, though their manifests could not be read.
 	rebuilds bool
+	// merges says that the added files have the same rows as the removed ones.
+	merges bool
 }
 
 // layOut decides which manifests a change rewrites. After a move that is all of them, so that other
@@ -109,5 +111,8 @@ func (l layout) summary() *icetable.Summary {
 		return &icetable.Summary{Operation: icetable.OpAppend, Properties: properties}
 	}
 	count(l.removed, "deleted-data-files", "deleted-records", "removed-files-size")
+	if l.merges {
+		return &icetable.Summary{Operation: icetable.OpReplace, Properties: properties}
+	}
 	return &icetable.Summary{Operation: icetable.OpOverwrite, Properties: properties}
 }

@@ -70,12 +70,12 @@ func (t *Table) findSnapshot(id string) (*icetable.Snapshot, schema.Columns, err
 	return nil, nil, fault.Permanentf("the table at %s has no schema for its snapshot %s", t.location(), id)
 }
 
-// snapshotOfRun returns the snapshot that a Run committed, or nil.
+// snapshotOfRun returns the last snapshot that a Run committed, or nil.
 func (t *Table) snapshotOfRun(uid string) *icetable.Snapshot {
 	if uid == "" || !t.state.Exists {
 		return nil
 	}
-	for _, snapshot := range t.metadata.Snapshots() {
+	for _, snapshot := range t.commits() {
 		if summaryOf(&snapshot)[summaryRunUID] == uid {
 			return &snapshot
 		}

@@ -2,6 +2,9 @@
 //
 // A refresh opens the table, asks FindRun whether an earlier attempt has already committed, gives its columns
 // field ids with Assign, uploads data files and commits. On ErrConflict it discards them and opens the table again.
+//
+// Names that Iceberg reserves are changed as data files and schemas go in, and back as schemas come out. Callers
+// never see the stored names, and must read data files by field id.
 package iceberg
 
 import (
@@ -55,6 +58,8 @@ type Table struct {
 	metadata icetable.Metadata
 	state    State
 	columns  schema.Columns
+	// renamed holds the stored names of the columns that have another, by their folded names.
+	renamed map[string]string
 	// versions holds the store's time stamp for each metadata file.
 	versions map[int]time.Time
 
@@ -124,6 +129,7 @@ func (t *Table) setVersion(version int, metadata icetable.Metadata) error {
 	state.Location = t.location()
 	t.version, t.basis, t.lost = version, version, nil
 	t.metadata, t.state, t.columns = metadata, state, columns
+	t.renamed = renamedIn(metadata.CurrentSchema())
 	return nil
 }
 

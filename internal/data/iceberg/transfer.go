@@ -18,7 +18,7 @@ import (
 
 // Upload copies a local Parquet file into the table's folder, where nothing refers to it until it is
 // committed. Its fields must have the ids and the types of columns, which come from Assign.
-// A file with no rows is not copied, and Commit skips it.
+// Those with reserved names are renamed, in the local file too. A file with no rows is not copied, and Commit skips it.
 func (t *Table) Upload(ctx context.Context, localFile string, columns schema.Columns) (DataFile, error) {
 	return t.upload(ctx, newName(), localFile, columns)
 }
@@ -36,15 +36,16 @@ func (t *Table) UploadInPlaceOf(ctx context.Context, old DataFile, localFile str
 }
 
 func (t *Table) upload(ctx context.Context, name, localFile string, columns schema.Columns) (DataFile, error) {
+	file, err := prepare(localFile, columns, t.storedNames(columns))
+	if err != nil {
+		return DataFile{}, fmt.Errorf("preparing a new data file: %w", err)
+	}
 	sum, err := checksumOfFile(localFile)
 	if err != nil {
 		return DataFile{}, fmt.Errorf("reading a new data file: %w", err)
 	}
-	file, err := describe(localFile, path.Join(t.path, dataFolder, name+"-"+sum+".parquet"), columns)
-	if err != nil {
-		return DataFile{}, fmt.Errorf("reading a new data file: %w", err)
-	}
-	if file.Rows == 0 {
+	file.Path = path.Join(t.path, dataFolder, name+"-"+sum+".parquet")
+	if file = file.withStats(columns); file.Rows == 0 {
 		return file, nil
 	}
 	t.track(file.Path)

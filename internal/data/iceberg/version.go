@@ -25,10 +25,10 @@ const lastAdded = -1
 
 var listWithoutChecksum = regexp.MustCompile(`^` + ownPrefix + uuidPattern + `-list\.avro$`)
 
-// nextVersion returns a builder that holds all of the next version but its snapshot.
-// It takes its time from that snapshot, and so never reads the wall clock.
+// nextVersion returns a builder that holds all of the next version but its snapshots.
+// It takes its time from those, and so never reads the wall clock.
 func (t *Table) nextVersion(c Change) (*icetable.MetadataBuilder, error) {
-	fields, err := icebergSchema(c.Columns)
+	fields, err := icebergSchema(c.Columns, t.storedNames(c.Columns))
 	if err != nil {
 		return nil, err
 	}

@@ -45,7 +45,7 @@ var _ = Describe("A metadata file", func() {
 	It("of a newer format is not skipped by force, even if iceberg-go cannot parse it", func() {
 		s := onVolume()
 		s.add(idAndName, "(1, 'a')")
-		s.put(versionPath(2), `{"format-version": 9, "properties": {"daybook.format-version": "2"}}`)
+		s.put(versionPath(2), `{"format-version": 9, "properties": {"daybook.format-version": "3"}}`)
 		Expect(iceberg.Recover(ctx, s, folder, owner, iceberg.Recovery{WithoutNewest: true})).Error().To(refusal("upgrade Daybook"))
 	})
 

@@ -7,7 +7,9 @@ import sys
 import zoneinfo
 
 from pyiceberg.io.pyarrow import PyArrowFileIO
+from pyiceberg.manifest import ManifestEntryStatus
 from pyiceberg.table import StaticTable
+from pyiceberg.table.snapshots import ancestors_of
 
 request = json.load(sys.stdin)
 zone = zoneinfo.ZoneInfo(request["zone"]) if request["zone"] else datetime.UTC
@@ -26,6 +28,20 @@ def spell(value):
     return str(value)
 
 
+def changes(snapshot):
+    rows = dict.fromkeys(ManifestEntryStatus, 0)
+    for manifest in snapshot.manifests(table.io):
+        for entry in manifest.fetch_manifest_entry(table.io, discard_deleted=False):
+            if entry.snapshot_id == snapshot.snapshot_id:
+                rows[entry.status] += entry.data_file.record_count
+    return {
+        "id": str(snapshot.snapshot_id),
+        "operation": snapshot.summary.operation.value,
+        "added": rows[ManifestEntryStatus.ADDED],
+        "deleted": rows[ManifestEntryStatus.DELETED],
+    }
+
+
 table = StaticTable.from_metadata(request["location"], request["properties"] or {})
 
 if request["moved"]:
@@ -41,11 +57,14 @@ scan = table.scan(
     snapshot_id=int(request["snapshot"]) if request["snapshot"] else None,
 )
 columns = [column.to_pylist() for column in scan.to_arrow().columns]
+history = list(ancestors_of(table.current_snapshot(), table.metadata)) if request["history"] else []
 json.dump(
     {
         "columns": [{"name": f.name, "type": str(f.field_type)} for f in scan.projection().fields],
         "rows": [[spell(value) for value in row] for row in zip(*columns)],
         "files": len(list(scan.plan_files())),
+        "properties": table.properties,
+        "history": [changes(snapshot) for snapshot in reversed(history)],
     },
     sys.stdout,
 )

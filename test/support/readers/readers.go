@@ -30,6 +30,8 @@ type Request struct {
 	Filter string `json:"filter"`
 	// Zone is where times with a zone are shown. Default: UTC.
 	Zone string `json:"zone"`
+	// History also reads the manifests of each retained snapshot.
+	History bool `json:"history"`
 }
 
 // S3 returns the properties for a store at a URL such as http://127.0.0.1:9000.
@@ -43,13 +45,22 @@ func S3(endpoint, accessKeyID, secretAccessKey string) map[string]string {
 // Column has its type as Iceberg spells it.
 type Column struct{ Name, Type string }
 
+// Snapshot has the rows that its manifests add and delete, as an incremental reader finds them.
+type Snapshot struct {
+	ID, Operation  string
+	Added, Deleted int64
+}
+
 // Table is what was read.
 type Table struct {
 	Columns []Column
 	// Rows are in no promised order. Values are spelled as `show` spells them, and nil is null.
 	Rows [][]*string
 	// Files counts the data files that the filter could not rule out.
-	Files int
+	Files      int
+	Properties map[string]string
+	// History has the current snapshot's ancestors, oldest first, and then itself.
+	History []Snapshot
 }
 
 // PyIceberg reads a table as a StaticTable.
