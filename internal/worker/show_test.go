@@ -1,6 +1,7 @@
 package worker_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,7 +35,7 @@ var _ = Describe("Show", func() {
 			Expect(outside.Rows).To(ConsistOf(rows))
 			Expect(outside.Columns).To(HaveLen(len(columns)))
 			for i, column := range outside.Columns {
-				Expect(column.Name).To(Equal(columns[i].Name))
+				Expect(column.Name).To(Equal(cmp.Or(map[string]string{"_file": "_file_"}[columns[i].Name], columns[i].Name)))
 			}
 			return columns
 		}

@@ -132,8 +132,11 @@ func (s *sales) newest() (version int, snapshot string, history []string) {
 	}
 	content, _ := s.lake.read(fmt.Sprintf("%s/v%d.metadata.json", metadata, version))
 	Expect(json.Unmarshal([]byte(content), &stored)).To(Succeed(), "version %d", version)
-	for _, each := range stored.Snapshots {
-		history = append(history, each.Summary["daybook.run.uid"])
+	for i, each := range stored.Snapshots {
+		// A commit that merges files has two snapshots.
+		if i == 0 || each.Summary["daybook.version"] != stored.Snapshots[i-1].Summary["daybook.version"] {
+			history = append(history, each.Summary["daybook.run.uid"])
+		}
 	}
 	return version, stored.Current.String(), history
 }
