@@ -19,6 +19,7 @@ import (
 	icetable "github.com/apache/iceberg-go/table"
 
 	"github.com/apache/iceberg-go"
+	"golang.org/x/sync/errgroup"
 
 	"daybook.dev/daybook/internal/fault"
 )
@@ -33,7 +34,9 @@ type draft struct {
 	summary iceberg.Properties
 	// snapshot is the latest: the table's current one, until the draft has its own.
 	snapshot icetable.Snapshot
-	written  []string
+	// written are its files, which are stored side by side. They are there once writes has ended.
+	written []string
+	writes  errgroup.Group
 	// versions has the Table's time stamps by the sequence numbers of their snapshots, which is how expire asks.
 	versions map[int]time.Time
 }
@@ -45,18 +48,7 @@ func (t *Table) stage(ctx context.Context, c Change, l layout) (metadata icetabl
 		return nil, nil, err
 	}
 	d := t.newDraft(next.CurrentSchema())
-	if err := d.writeRecord(ctx, c); err != nil {
-		return nil, nil, err
-	}
-	manifests, err := d.addSnapshot(ctx, next, l, c.Now)
-	if err == nil && len(c.merged) > 0 && !l.merges {
-		// Incremental readers take an append's rows and pass over a replace. Of one overwrite they would take nothing.
-		if l, err = layOutMerges(manifests, c, false); err == nil {
-			d.name = newName()
-			_, err = d.addSnapshot(ctx, next, l, c.Now)
-		}
-	}
-	if err != nil {
+	if err := cmp.Or(d.write(ctx, next, c, l), d.writes.Wait()); err != nil {
 		return nil, nil, err
 	}
 	if err := next.SetSnapshotRef(icetable.MainBranch, d.snapshot.SnapshotID, icetable.BranchRef); err != nil {
@@ -67,6 +59,22 @@ func (t *Table) stage(ctx context.Context, c Change, l layout) (metadata icetabl
 	}
 	metadata, err = next.Build()
 	return metadata, d.written, err
+}
+
+func (d *draft) write(ctx context.Context, next *icetable.MetadataBuilder, c Change, l layout) error {
+	d.writes.SetLimit(parallelRequests)
+	if err := d.writeRecord(ctx, c); err != nil {
+		return err
+	}
+	manifests, err := d.addSnapshot(ctx, next, l, c.Now)
+	if err == nil && len(c.merged) > 0 && !l.merges {
+		// Incremental readers take an append's rows and pass over a replace. Of one overwrite they would take nothing.
+		if l, err = layOutMerges(manifests, c, false); err == nil {
+			d.name = newName()
+			_, err = d.addSnapshot(ctx, next, l, c.Now)
+		}
+	}
+	return err
 }
 
 func (t *Table) newDraft(fields *iceberg.Schema) *draft {
@@ -108,35 +116,44 @@ func (d *draft) addSnapshot(ctx context.Context, next *icetable.MetadataBuilder,
 	return manifests, next.AddSnapshot(new(d.snapshot)) // The builder keeps the pointer.
 }
 
-// create writes one of the draft's files and returns its path.
-func (d *draft) create(ctx context.Context, suffix string, content []byte) (string, error) {
+// create starts to write one of the draft's files, and returns its path.
+func (d *draft) create(ctx context.Context, suffix string, content []byte) string {
 	path := d.metadataPath(d.name + "-" + checksumOf(content) + suffix)
 	d.track(path)
 	d.written = append(d.written, path)
-	// Nobody else has this name, so finding it taken means that the store's client sent the request twice.
-	if err := d.store.CreateIfAbsent(ctx, path, content); err != nil && !errors.Is(err, fs.ErrExist) {
-		return "", err
-	}
-	return path, nil
+	isFirst := len(d.written) == 1
+	d.writes.Go(func() error {
+		// Nobody else has this name, so finding it taken means that the store's client sent the request twice.
+		if err := d.store.CreateIfAbsent(ctx, path, content); err != nil && !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+		if isFirst {
+			return d.checkRefusesOverwrite(ctx, path)
+		}
+		return nil
+	})
+	return path
 }
 
-// writeRecord also tries to overwrite the record, since a store that allows it would let commits overwrite each other.
+// checkRefusesOverwrite tries to create a file that exists. A store that allows it would let commits overwrite each other.
+func (d *draft) checkRefusesOverwrite(ctx context.Context, path string) error {
+	switch err := d.store.CreateIfAbsent(ctx, path, []byte("{}\n")); {
+	case err == nil:
+		return fault.Permanentf("the store ignores If-None-Match, so two refreshes could overwrite each other: " +
+			"keep the table on a store with conditional writes, or on a volume")
+	case errors.Is(err, fs.ErrExist):
+		return nil
+	default:
+		return err
+	}
+}
+
 func (d *draft) writeRecord(ctx context.Context, c Change) error {
 	content, err := json.Marshal(record{Result: c.Result, Sources: c.Sources, Memory: c.Memory, Entries: c.Entries})
 	if err != nil {
 		return err
 	}
-	recordPath, err := d.create(ctx, "-record.json", content)
-	if err != nil {
-		return err
-	}
-	switch err := d.store.CreateIfAbsent(ctx, recordPath, []byte("{}\n")); {
-	case err == nil:
-		return fault.Permanentf("the store ignores If-None-Match, so two refreshes could overwrite each other: " +
-			"keep the table on a store with conditional writes, or on a volume")
-	case !errors.Is(err, fs.ErrExist):
-		return err
-	}
+	recordPath := d.create(ctx, "-record.json", content)
 	summary := d.summary
 	summary[summaryRunUID], summary[summaryRunAt] = c.RunUID, formatTime(c.At)
 	if c.restores != nil {
@@ -195,9 +212,8 @@ func (d *draft) writeList(ctx context.Context, manifests []manifest) error {
 	if err := iceberg.WriteManifestList(icebergVersion, &content, s.SnapshotID, s.ParentSnapshotID, &s.SequenceNumber, 0, list); err != nil {
 		return err
 	}
-	listPath, err := d.create(ctx, "-list.avro", content.Bytes())
-	s.ManifestList = d.store.URI(listPath)
-	return err
+	s.ManifestList = d.store.URI(d.create(ctx, "-list.avro", content.Bytes()))
+	return nil
 }
 
 func (d *draft) writeManifest(ctx context.Context, suffix string, lines []line) (m manifest, _ error) {
@@ -224,11 +240,7 @@ func (d *draft) writeManifest(ctx context.Context, suffix string, lines []line) 
 	if err := writer.Close(); err != nil {
 		return m, err
 	}
-	manifestPath, err := d.create(ctx, suffix, content.Bytes())
-	if err != nil {
-		return m, err
-	}
-	stored, err := writer.ToManifestFile(d.store.URI(manifestPath), int64(content.Len()))
+	stored, err := writer.ToManifestFile(d.store.URI(d.create(ctx, suffix, content.Bytes())), int64(content.Len()))
 	if err != nil {
 		return m, err
 	}
