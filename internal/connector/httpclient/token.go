@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"golang.org/x/oauth2/clientcredentials"
 	"golang.org/x/sync/semaphore"
 
+	"daybook.dev/daybook/internal/connector/redact"
 	"daybook.dev/daybook/internal/fault"
 )
 
@@ -32,12 +34,15 @@ type OAuth2 struct {
 	Audience, Resource string
 	// InBody sends the login as form fields. Without it Basic is tried first, and then the form.
 	InBody bool
+	// AssertionFile holds a JWT that takes the place of ClientSecret. It is read anew for each token, since it is short-lived.
+	AssertionFile string
 }
 
 // TokenSource keeps one token for any number of goroutines.
 type TokenSource struct {
-	client  *Client
-	current atomic.Pointer[lease]
+	client        *Client
+	assertionFile string
+	current       atomic.Pointer[lease]
 	// lock guards the fields below it. Unlike a mutex, it lets a wait be canceled.
 	lock    *semaphore.Weighted
 	login   clientcredentials.Config
@@ -59,7 +64,7 @@ func NewTokenSource(login OAuth2, options Options) (*TokenSource, error) {
 	client.sameOriginOnly = true
 	id, secret := strings.TrimSpace(login.ClientID), strings.TrimSpace(login.ClientSecret)
 	client.secrets.Add(secret, basic(url.QueryEscape(id), url.QueryEscape(secret)))
-	source := &TokenSource{client: client, lock: semaphore.NewWeighted(1), login: clientcredentials.Config{
+	source := &TokenSource{client: client, assertionFile: login.AssertionFile, lock: semaphore.NewWeighted(1), login: clientcredentials.Config{
 		ClientID: id, ClientSecret: secret, TokenURL: login.TokenURL, Scopes: login.Scopes, AuthStyle: oauth2.AuthStyleInHeader,
 		EndpointParams: url.Values{},
 	}}
@@ -68,7 +73,7 @@ func NewTokenSource(login OAuth2, options Options) (*TokenSource, error) {
 			source.login.EndpointParams.Set(name, value)
 		}
 	}
-	if login.InBody {
+	if login.InBody || login.AssertionFile != "" {
 		source.login.AuthStyle = oauth2.AuthStyleInParams
 	}
 	return source, nil
@@ -113,10 +118,32 @@ func (s *TokenSource) Refused(token *oauth2.Token) {
 	}
 }
 
+// Secrets returns those of the login and the proxy, and each token that has been issued.
+func (s *TokenSource) Secrets() *redact.Secrets { return s.client.secrets }
+
 // Close ends idle connections.
 func (s *TokenSource) Close() { s.client.Close() }
 
+func (s *TokenSource) readAssertion() error {
+	if s.assertionFile == "" {
+		return nil
+	}
+	content, err := os.ReadFile(s.assertionFile)
+	if err != nil {
+		// A missing path in the chain would pass for a missing file in the store.
+		return fault.Permanentf("reading the pod's token: %s", err.Error())
+	}
+	assertion := strings.TrimSpace(string(content))
+	s.client.secrets.Add(assertion)
+	s.login.EndpointParams.Set("client_assertion_type", "urn:ietf:params:oauth:client-assertion-type:jwt-bearer")
+	s.login.EndpointParams.Set("client_assertion", assertion)
+	return nil
+}
+
 func (s *TokenSource) fetch(ctx context.Context) (*oauth2.Token, error) {
+	if err := s.readAssertion(); err != nil {
+		return nil, err
+	}
 	ctx = context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Transport: tokenTransport{s.client}})
 	token, err := s.login.Token(ctx)
 	if s.login.AuthStyle == oauth2.AuthStyleInHeader && isRefusal(err) {

@@ -4,7 +4,6 @@ package s3
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"io/fs"
 	"net/http"
@@ -21,9 +20,9 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/connector/egress"
+	"daybook.dev/daybook/internal/connector/httpclient"
 	"daybook.dev/daybook/internal/connector/redact"
 	"daybook.dev/daybook/internal/fault"
-	"daybook.dev/daybook/internal/plan/ambient"
 )
 
 // requestAttempts is low because the Run is retried too.
@@ -158,17 +157,8 @@ func (s *Store) describe(action, path string, err error) error {
 // explain reports the store's error code but not its message, which may quote the access key or the token.
 func (s *Store) explain(action, path string, err error) error {
 	what := action + " " + s.URI(path)
-	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return fault.Permanentf("%s: %w; for a private CA, set caBundle", what, err)
-	}
-	if refusal, ok := errors.AsType[egress.Refusal](err); ok {
-		return fault.Permanentf("%s: %w", what, refusal)
-	}
-	if errors.Is(err, ambient.ErrMetadata) {
-		return fault.Permanentf("%s: endpoint: %w", what, ambient.ErrMetadata)
-	}
-	if errors.Is(err, http.ErrSchemeMismatch) {
-		return fault.Permanentf("%s: the store does not speak TLS: check the endpoint's scheme and port", what)
+	if cause := httpclient.Unreachable(err); cause != nil {
+		return fault.Permanentf("%s: %w", what, cause)
 	}
 	answer, ok := errors.AsType[minio.ErrorResponse](err)
 	if !ok {
