@@ -148,3 +148,31 @@ type S3Connection struct {
 	// +optional
 	WorkloadIdentity bool `json:"workloadIdentity,omitempty"`
 }
+
+// AzureBlobConnection is a container of Azure Blob Storage or Data Lake Storage.
+type AzureBlobConnection struct {
+	// The storage account's name.
+	// +kubebuilder:validation:MinLength=3
+	// +kubebuilder:validation:MaxLength=24
+	Account string `json:"account"`
+
+	// The container's name.
+	// +kubebuilder:validation:MinLength=3
+	// +kubebuilder:validation:MaxLength=63
+	Container string `json:"container"`
+
+	// The URL of the account's Blob service. Default: https://ACCOUNT.blob.core.windows.net.
+	// +kubebuilder:validation:MaxLength=2048
+	// +optional
+	Endpoint string `json:"endpoint,omitempty"`
+
+	// Logs in as the pod's service account (Microsoft Entra Workload ID), in place of a Secret. The endpoint must then
+	// be Azure's, or the one in the pod's AZURE_STORAGE_SERVICE_ENDPOINT.
+	// +optional
+	WorkloadIdentity bool `json:"workloadIdentity,omitempty"`
+}
+
+// EndpointOrDefault returns the URL of the account's Blob service.
+func (c *AzureBlobConnection) EndpointOrDefault() string {
+	return cmp.Or(c.Endpoint, "https://"+c.Account+".blob.core.windows.net")
+}

@@ -9,20 +9,26 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 )
+
+// lazily keeps a pattern's compiling out of the worker's start.
+func lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 const region = `[a-z]{2}(-gov)?-[a-z]+-\d`
 
 // amazonS3 names S3's own hosts alone: anyone can rent others below amazonaws.com.
-var amazonS3 = regexp.MustCompile(`^([a-z0-9.-]+\.)?` +
+var amazonS3 = lazily(`^([a-z0-9.-]+\.)?` +
 	`(s3(-fips|-accelerate|-accesspoint|-accesspoint-fips|-external-1|-` + region + `)?|s3express-[a-z0-9-]+)` +
 	`(\.dualstack)?(\.` + region + `(\.vpce)?)?\.amazonaws\.com(\.cn)?(:443)?$`)
 
 // IsAmazonS3 reports whether an endpoint is Amazon S3 over TLS, as the empty one is.
 func IsAmazonS3(endpoint string) bool {
 	parsed, err := url.Parse(endpoint)
-	return endpoint == "" || err == nil && parsed.Scheme == "https" && amazonS3.MatchString(strings.ToLower(parsed.Host))
+	return endpoint == "" || err == nil && parsed.Scheme == "https" && amazonS3().MatchString(strings.ToLower(parsed.Host))
 }
 
 // EndpointVariable names another store for a pod's identity. A spec cannot set a pod's variables.
@@ -30,7 +36,11 @@ const EndpointVariable = "AWS_ENDPOINT_URL_S3"
 
 // MayReceive reports whether an S3 endpoint may be sent the identity of a pod whose EndpointVariable is trusted.
 func MayReceive(endpoint, trusted string) bool {
-	return IsAmazonS3(endpoint) || strings.EqualFold(strings.TrimSuffix(endpoint, "/"), strings.TrimSuffix(trusted, "/")) && trusted != ""
+	return IsAmazonS3(endpoint) || isTrusted(endpoint, trusted)
+}
+
+func isTrusted(endpoint, trusted string) bool {
+	return trusted != "" && strings.EqualFold(strings.TrimSuffix(endpoint, "/"), strings.TrimSuffix(trusted, "/"))
 }
 
 // metadata holds the addresses at which clouds give a node's or a pod's credentials to whoever asks.
@@ -66,9 +76,9 @@ func Guard(_, address string, _ syscall.RawConn) error {
 }
 
 var (
-	plainHost = regexp.MustCompile(`^[\w.:-]+$`)
+	plainHost = lazily(`^[\w.:-]+$`)
 	// numericEnd marks a host that resolvers take for an address, such as 0x7f.1 or 2130706433.
-	numericEnd = regexp.MustCompile(`(?i)(^|\.)(\d+|0x[[:xdigit:]]*)\.*$`)
+	numericEnd = lazily(`(?i)(^|\.)(\d+|0x[[:xdigit:]]*)\.*$`)
 )
 
 // ErrUnclearHost refuses a host that a proxy might read otherwise than it is read here.
@@ -80,7 +90,7 @@ func GuardProxied(host string, resolved []netip.Addr) error {
 	switch {
 	case IsMetadata(host), slices.ContainsFunc(resolved, func(address netip.Addr) bool { return IsMetadata(address.String()) }):
 		return ErrMetadata
-	case err != nil && numericEnd.MatchString(host), !plainHost.MatchString(host):
+	case err != nil && numericEnd().MatchString(host), !plainHost().MatchString(host):
 		return ErrUnclearHost
 	default:
 		return nil
