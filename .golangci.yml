@@ -151,6 +151,7 @@ linters:
             - "**/internal/worker/**"
             - "!**/internal/connector/registry/**"
             - "!$test"
+          # Whatever is not listed here is a store.
           list-mode: lax
           allow:
             - daybook.dev/daybook/internal/connector/api

@@ -28,6 +28,10 @@ type ConnectionSpec struct {
 	// +optional
 	SharePoint *SharePointConnection `json:"sharePoint,omitempty"`
 
+	// A container of Azure Blob Storage. The Secret holds accountKey or sasToken.
+	// +optional
+	AzureBlob *AzureBlobConnection `json:"azureBlob,omitempty"`
+
 	// An HTTP API. What the Secret holds depends on auth.type.
 	// +optional
 	HTTP *HTTPConnection `json:"http,omitempty"`
@@ -54,7 +58,8 @@ type ConnectionSpec struct {
 	// +optional
 	Proxy *Proxy `json:"proxy,omitempty"`
 
-	// How many Runs may use this Connection at once. Each shard that runs counts as one. Default: 4, and no limit for volume and s3.
+	// How many Runs may use this Connection at once. Each shard that runs counts as one. Default: 4, and no limit for
+	// a kind that can hold tables.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=10000
 	// +optional
@@ -98,6 +103,7 @@ const (
 	ConnectionS3         ConnectionType = "s3"
 	ConnectionVolume     ConnectionType = "volume"
 	ConnectionSharePoint ConnectionType = "sharePoint"
+	ConnectionAzureBlob  ConnectionType = "azureBlob"
 	ConnectionHTTP       ConnectionType = "http"
 	ConnectionSMTP       ConnectionType = "smtp"
 	ConnectionDatabase   ConnectionType = "database"

@@ -161,7 +161,7 @@ type ColumnSpec struct {
 
 // TableSpec says where an Iceberg table is kept, and how much of its history.
 type TableSpec struct {
-	// An s3 or volume Connection. It cannot be changed.
+	// A Connection that can hold tables, such as s3 or volume. It cannot be changed.
 	// +optional
 	ConnectionRef *Reference `json:"connectionRef,omitempty"`
 

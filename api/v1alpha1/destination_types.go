@@ -153,7 +153,7 @@ type FileDestination struct {
 
 // DatasetDestination is a tree of Hive-style folders with one file each. A Run replaces only those that it writes.
 type DatasetDestination struct {
-	// An s3 or volume Connection.
+	// A Connection that can hold tables, such as s3 or volume.
 	ConnectionRef Reference `json:"connectionRef"`
 
 	// A template for the dataset's folder.

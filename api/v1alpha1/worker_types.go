@@ -17,7 +17,7 @@ type WorkerSpec struct {
 	// +optional
 	ScratchSize *resource.Quantity `json:"scratchSize,omitempty"`
 
-	// How many pods share a Datasource's files or API calls. Above 1, the table must be on S3 or on a
+	// How many pods share a Datasource's files or API calls. Above 1, the table must be in an object store or on a
 	// ReadWriteMany claim. Not allowed on an Output. Default: 1.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=100

@@ -56,6 +56,34 @@ spec:
           spec:
             description: The service and its login.
             properties:
+              azureBlob:
+                description: A container of Azure Blob Storage. The Secret holds accountKey
+                  or sasToken.
+                properties:
+                  account:
+                    description: The storage account's name.
+                    maxLength: 24
+                    minLength: 3
+                    type: string
+                  container:
+                    description: The container's name.
+                    maxLength: 63
+                    minLength: 3
+                    type: string
+                  endpoint:
+                    description: 'The URL of the account''s Blob service. Default:
+                      https://ACCOUNT.blob.core.windows.net.'
+                    maxLength: 2048
+                    type: string
+                  workloadIdentity:
+                    description: |-
+                      Logs in as the pod's service account (Microsoft Entra Workload ID), in place of a Secret. The endpoint must then
+                      be Azure's, or the one in the pod's AZURE_STORAGE_SERVICE_ENDPOINT.
+                    type: boolean
+                required:
+                - account
+                - container
+                type: object
               caBundle:
                 description: PEM certificates of a private CA to trust, beside the
                   public ones.
@@ -232,9 +260,9 @@ spec:
                 - baseURL
                 type: object
               maxConcurrentRuns:
-                description: 'How many Runs may use this Connection at once. Each
-                  shard that runs counts as one. Default: 4, and no limit for volume
-                  and s3.'
+                description: |-
+                  How many Runs may use this Connection at once. Each shard that runs counts as one. Default: 4, and no limit for
+                  a kind that can hold tables.
                 format: int32
                 maximum: 10000
                 minimum: 1

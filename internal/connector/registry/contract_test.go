@@ -24,6 +24,9 @@ var services = map[v1alpha1.ConnectionType][]service{
 	v1alpha1.ConnectionSharePoint: {graphTenant},
 }
 
+// inInterop are the kinds whose server is slow to install. test/interop runs the same specs for them.
+var inInterop = map[v1alpha1.ConnectionType]bool{v1alpha1.ConnectionAzureBlob: true}
+
 // service declares how its server starts, and returns a function that gives each spec an empty store there.
 type service func() (empty func() store)
 
@@ -45,7 +48,7 @@ func (s store) open() connector.Source {
 
 var _ = Describe("the connector for", func() {
 	for _, kind := range connections.Kinds {
-		if !kind.Has(connections.ReadFiles) {
+		if !kind.Has(connections.ReadFiles) || inInterop[kind.Type] {
 			continue
 		}
 		It(string(kind.Type)+" is in the contract suite", func() {

@@ -12,6 +12,7 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/plan"
+	"daybook.dev/daybook/internal/plan/connections"
 	"daybook.dev/daybook/internal/protocol/handover"
 )
 
@@ -25,6 +26,9 @@ const (
 func podTemplate(meta metav1.ObjectMeta, frozen *plan.Plan, encoded []byte, site Site) corev1.PodTemplateSpec {
 	worker := frozen.Feed().Worker
 	meta.Labels, meta.Annotations = merged(worker.Labels, meta.Labels), merged(worker.Annotations, meta.Annotations)
+	for _, name := range frozen.Reached() {
+		maps.Copy(meta.Labels, connections.LoginOf(new(frozen.Connections[name])).PodLabels)
+	}
 	// Kubernetes would rewrite $(X) and $$ in an argument or a variable, so the Plan travels as a file.
 	meta.Annotations[AnnotationPlan] = string(encoded)
 	// A sidecar may be injected ahead of the worker.

@@ -148,7 +148,7 @@ func SharedClaim(feed v1alpha1.Feed, w World) string {
 }
 
 func checkShards(f *findings.List, ds *v1alpha1.Datasource, w World) {
-	const fix = "remove shards, or create a Datasource whose spec.table.connectionRef names an s3 Connection or a volume with a ReadWriteMany claim"
+	const fix = "remove shards, or create a Datasource whose spec.table.connectionRef names an object store, such as an s3 Connection, or a volume with a ReadWriteMany claim"
 	claim := SharedClaim(ds, w)
 	switch modes, known := w.AccessModes[claim]; {
 	case ds.Spec.Database != nil && ds.Spec.Worker.ShardsOrDefault() > 1:

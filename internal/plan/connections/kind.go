@@ -37,7 +37,8 @@ type Kind struct {
 	Can  Capability
 	// Driver is a database's. KindOf sets it.
 	Driver v1alpha1.DatabaseDriver
-	// NoFolders says that a folder is only a prefix of names, so it need not exist.
+	// NoFolders says that a folder is only a prefix of names, so it need not exist. Such a store has no hidden
+	// file either: an object appears whole or not at all.
 	NoFolders bool
 	// PerUserFiles says that the same path is another file for another username.
 	PerUserFiles bool
@@ -73,6 +74,8 @@ type Login struct {
 	Identity *field.Path
 	// ForeignHost is the field that sends that identity to a host outside its own cloud, if one does.
 	ForeignHost *field.Path
+	// PodLabels are what a pod needs to be given that identity.
+	PodLabels map[string]string
 }
 
 // KindOf returns the kind of a valid spec, or the zero Kind for one with no block.

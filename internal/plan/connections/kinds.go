@@ -50,6 +50,14 @@ var Kinds = []Kind{
 		check:   checkSharePoint,
 	},
 	{
+		Type: v1alpha1.ConnectionAzureBlob, Can: ReadFiles | WriteFiles | HoldTables, NoFolders: true, ignoresLeadingSlash: true, unlimited: true,
+		isSet:        func(s *spec) bool { return s.AzureBlob != nil },
+		login:        azureBlobLogin,
+		usesTLS:      func(s *spec) bool { return !hasScheme(s.AzureBlob.Endpoint, "http") },
+		exposesLogin: func(s *spec) bool { return hasScheme(s.AzureBlob.Endpoint, "http") },
+		check:        checkAzureBlob,
+	},
+	{
 		Type: v1alpha1.ConnectionHTTP, Can: CallAPI,
 		isSet: func(s *spec) bool { return s.HTTP != nil },
 		login: func(s *spec) Login { return httpLogins[s.HTTP.Auth.Type] },

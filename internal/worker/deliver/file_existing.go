@@ -16,6 +16,7 @@ import (
 	"daybook.dev/daybook/internal/data/archive"
 	"daybook.dev/daybook/internal/data/write/format"
 	"daybook.dev/daybook/internal/fault"
+	"daybook.dev/daybook/internal/plan/connections"
 )
 
 // existing says what is already on the store under the file's name.
@@ -236,7 +237,7 @@ func (d fileDestination) findIn(ctx context.Context, store connector.Store, inte
 	switch {
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return cannotTell, err
-	case !isThere && (spec.S3 != nil || err == nil && d.writesDirectly()):
+	case !isThere && (connections.KindOf(&spec).NoFolders || err == nil && d.writesDirectly()):
 		return notArrived, nil
 	case !isThere:
 		return cannotTell, nil
