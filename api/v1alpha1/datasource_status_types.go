@@ -16,6 +16,22 @@ type TableStatus struct {
 
 	// How many rows the table holds.
 	Rows int64 `json:"rows"`
+
+	// Whether the catalog shows that snapshot.
+	// +optional
+	Catalog *CatalogStatus `json:"catalog,omitempty"`
+}
+
+// CatalogStatus is how the latest try to publish a table ended.
+type CatalogStatus struct {
+	// The table's name in the catalog, and the catalog's Connection.
+	// +kubebuilder:validation:MaxLength=1100
+	Entry string `json:"entry"`
+
+	// Why the catalog is behind. It is empty when the catalog shows the table as it is.
+	// +kubebuilder:validation:MaxLength=1024
+	// +optional
+	Failure string `json:"failure,omitempty"`
 }
 
 // DatasourceStatus is a Datasource's state. Its facts about the table are copies: the table is the source of truth.

@@ -174,6 +174,63 @@ type TableSpec struct {
 	// Default: 168h, or a day more than a timeout of 168h or longer.
 	// +optional
 	Retention Duration `json:"retention,omitempty"`
+
+	// An Iceberg catalog that is told of each commit, so that other engines see it. Default: none.
+	// +optional
+	Catalog *CatalogSpec `json:"catalog,omitempty"`
+}
+
+// CatalogSpec is a table's entry in an Iceberg catalog.
+type CatalogSpec struct {
+	// An http Connection for a REST catalog, or a PostgreSQL database Connection for the JDBC catalog.
+	ConnectionRef Reference `json:"connectionRef"`
+
+	// For a REST catalog: the warehouse, where the server asks for one.
+	// +kubebuilder:validation:MaxLength=255
+	// +optional
+	Warehouse string `json:"warehouse,omitempty"`
+
+	// For the JDBC catalog, which needs it: the catalog_name that its engines are set to.
+	// +kubebuilder:validation:MaxLength=255
+	// +optional
+	CatalogName string `json:"catalogName,omitempty"`
+
+	// The namespace there, with dots between its levels. Default: the Datasource's, with _ for each -.
+	// +kubebuilder:validation:MaxLength=255
+	// +optional
+	Namespace string `json:"namespace,omitempty"`
+
+	// The table's name there. Default: renamedFrom or the Datasource's name, with _ for each - and dot.
+	// +kubebuilder:validation:MaxLength=255
+	// +optional
+	Table string `json:"table,omitempty"`
+}
+
+// String names an entry whose defaults are filled in.
+func (c *CatalogSpec) String() string {
+	name := c.Namespace + "." + c.Table
+	if within := cmp.Or(c.Warehouse, c.CatalogName); within != "" {
+		name += " in " + within
+	}
+	return name + " on Connection " + c.ConnectionRef.Name
+}
+
+// CatalogOrDefault returns table.catalog with the defaults of a Datasource of that namespace and name, or nil.
+func (s *DatasourceSpec) CatalogOrDefault(namespace, name string) *CatalogSpec {
+	if s.Table.Catalog == nil {
+		return nil
+	}
+	entry, plain := *s.Table.Catalog, strings.NewReplacer("-", "_", ".", "_").Replace
+	entry.Namespace, entry.Table = cmp.Or(entry.Namespace, plain(namespace)), cmp.Or(entry.Table, plain(cmp.Or(s.RenamedFrom, name)))
+	return &entry
+}
+
+// CatalogConnection returns the name of the catalog's Connection, or "".
+func (t *TableSpec) CatalogConnection() string {
+	if t.Catalog == nil {
+		return ""
+	}
+	return t.Catalog.ConnectionRef.Name
 }
 
 // RetentionOrDefault returns how long a snapshot stays after it was replaced.

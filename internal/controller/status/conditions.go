@@ -67,6 +67,40 @@ func (c Conditions) setNotReady(because, reason, message string) {
 	c.Set(because, metav1.ConditionTrue, reason, message)
 }
 
+// SetPublished says whether a Datasource's catalog shows its table. Other feeds have no such condition.
+func (c Conditions) SetPublished(feed v1alpha1.Feed) {
+	switch wanted, tried := catalogOf(feed); {
+	case wanted == "":
+		c.Remove(v1alpha1.ConditionPublished)
+	case tried == nil:
+		c.Set(v1alpha1.ConditionPublished, metav1.ConditionUnknown, "NotPublishedYet", "no Run has published "+wanted+" yet")
+	case tried.Failure != "":
+		c.Set(v1alpha1.ConditionPublished, metav1.ConditionFalse, "CatalogBehind", wanted+" is behind: "+tried.Failure)
+	default:
+		c.Set(v1alpha1.ConditionPublished, metav1.ConditionTrue, "Published", wanted+" shows the table as it is")
+	}
+}
+
+// OwesCatalog reports a Datasource with a table that its catalog is not known to show.
+func OwesCatalog(feed v1alpha1.Feed) bool {
+	wanted, tried := catalogOf(feed)
+	return wanted != "" && feed.(*v1alpha1.Datasource).Status.Table != nil && (tried == nil || tried.Failure != "")
+}
+
+// catalogOf returns the entry that a feed's spec names, or "", and the latest try at that very entry, or nil.
+func catalogOf(feed v1alpha1.Feed) (wanted string, tried *v1alpha1.CatalogStatus) {
+	ds, ok := feed.(*v1alpha1.Datasource)
+	if !ok || ds.Spec.Table.Catalog == nil {
+		return "", nil
+	}
+	wanted = ds.Spec.CatalogOrDefault(ds.Namespace, ds.Name).String()
+	// With no snapshot, the report of a later Run was lost.
+	if table := ds.Status.Table; table != nil && table.Snapshot != "" && table.Catalog != nil && table.Catalog.Entry == wanted {
+		tried = table.Catalog
+	}
+	return wanted, tried
+}
+
 // WaitingFor returns the message for objects that a spec names and that do not exist.
 func WaitingFor(absent []string) string {
 	return "waiting for someone to create " + strings.Join(absent, " and ")

@@ -124,7 +124,28 @@ func (t *Table) referencedNames(ctx context.Context) (map[string]bool, error) {
 	return referenced, err
 }
 
-// Expire makes an empty commit that drops the snapshots past c.Retention, and then cleans up. It reports whether
+// Version is one of a table's metadata files, as other engines read it.
+type Version struct {
+	// Folder is the table's URI, and URI that of the file.
+	Folder, URI string
+	icetable.Metadata
+}
+
+// Newest returns the table's newest version, which another writer may have made. A clean-up spares its files, so it
+// is the one to give to a catalog. The table must exist.
+func (t *Table) Newest(ctx context.Context) (Version, error) {
+	listed, _, _, err := t.listVersions(ctx)
+	if err != nil {
+		return Version{}, err
+	}
+	metadata := t.metadata
+	if listed != t.basis {
+		metadata, err = t.readVersion(ctx, listed)
+	}
+	return Version{t.location(), t.store.URI(t.versionPath(listed)), metadata}, err
+}
+
+// Expire makes an empty commit that drops the snapshots past c.Retention, for CleanUp to follow. It reports whether
 // it dropped any.
 func (t *Table) Expire(ctx context.Context, c Change) (bool, error) {
 	if !t.state.Exists || expirable(t.metadata, c.Now, c.Retention) == 0 {
@@ -143,7 +164,7 @@ func (t *Table) Expire(ctx context.Context, c Change) (bool, error) {
 	if len(committed.Notes) > 0 { // The hint may name a version that a clean-up would delete.
 		return false, errors.New(committed.Notes[0])
 	}
-	return len(t.metadata.Snapshots()) <= before, t.CleanUp(ctx, c.Retention)
+	return len(t.metadata.Snapshots()) <= before, nil
 }
 
 // expire leaves the snapshots that are past their retention out of the next version.

@@ -10,6 +10,7 @@ import (
 	"daybook.dev/daybook/internal/data/iceberg"
 	"daybook.dev/daybook/internal/plan"
 	"daybook.dev/daybook/internal/protocol/report"
+	"daybook.dev/daybook/internal/worker/publish"
 	"daybook.dev/daybook/internal/worker/refresh/expect"
 )
 
@@ -51,8 +52,8 @@ func commitChange(ctx context.Context, t Task, change iceberg.Change, result v1a
 	if err != nil {
 		return result, GeneralError{err}
 	}
-	result = Sum(result, v1alpha1.RunResult{Notes: committed.Notes})
-	if committed.CleanUpDue {
+	result = succeed(Sum(result, v1alpha1.RunResult{Notes: committed.Notes}), t.Table.State(), false)
+	if mayCleanUp := tellCatalog(ctx, t, &result); mayCleanUp && committed.CleanUpDue {
 		// The clean-up cannot fail the Run, and takes at most a tenth of its time.
 		ctx, cancel := context.WithTimeout(ctx, t.Spec.TimeoutOrDefault()/10)
 		defer cancel()
@@ -60,7 +61,18 @@ func commitChange(ctx context.Context, t Task, change iceberg.Change, result v1a
 			Note(&result, "unused files stay until a later refresh: %v", err)
 		}
 	}
-	return succeed(result, t.Table.State(), false), nil
+	return result, nil
+}
+
+// tellCatalog publishes the table of a result that has one, and reports whether the catalog allows a clean-up. It
+// cannot fail the Run.
+func tellCatalog(ctx context.Context, t Task, result *v1alpha1.RunResult) (mayCleanUp bool) {
+	published := publish.Table(ctx, t.Env, t.Plan, t.Table.Table)
+	result.Table.Catalog = published.Status
+	if published.Note != "" {
+		Note(result, "%s", published.Note)
+	}
+	return published.MayCleanUp
 }
 
 // retention is spec.table.retention, or longer while a delivery that is owed needs an older snapshot.

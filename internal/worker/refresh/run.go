@@ -133,6 +133,7 @@ func try(ctx context.Context, t Task, open Opener, body Body) (done passed, err 
 		return done, err
 	case err == nil:
 		untold = t.Keeper.FollowTable(ctx)
+		catchUpCatalog(ctx, t, &done.result)
 	default:
 		var listing Listing
 		if listed, ok := errors.AsType[*listedError](err); ok {
@@ -146,6 +147,13 @@ func try(ctx context.Context, t Task, open Opener, body Body) (done passed, err 
 	}
 	done.result = t.Keeper.Finish(ctx, done.result, book.Agenda{})
 	return done, err
+}
+
+// catchUpCatalog follows a Run that made no commit, since the catalog may have missed an earlier one.
+func catchUpCatalog(ctx context.Context, t Task, result *v1alpha1.RunResult) {
+	if result.Table != nil && result.Table.Catalog == nil && !t.Plan.Run.DryRun && result.Outcome != v1alpha1.OutcomeNotReady {
+		tellCatalog(ctx, t, result)
+	}
 }
 
 // perform opens the source if there is anything to read. No credential is left in what it returns.
