@@ -6,6 +6,7 @@ FROM ${BUILDER_IMAGE} AS builder
 WORKDIR /src
 COPY go.mod go.sum ./
 COPY internal/data/iceberg/nosubstrait/go.mod internal/data/iceberg/nosubstrait/
+COPY internal/worker/publish/noawsconfig/go.mod internal/worker/publish/noawsconfig/
 RUN go mod download
 COPY . .
 ARG VERSION=v0.0.0-dev

@@ -100,6 +100,7 @@ interop: interop-specs interop-image ## Run the slow tests against outside progr
 interop-specs: tools ## Only the specs of test/interop.
 	hack/install-interop-packages.sh
 	hack/install-azurite.sh
+	hack/install-tools.sh hack/conda/interop/catalogs.txt
 	PATH=$$PATH:/usr/sbin go test -tags=$(TAGS),interop -count=1 -timeout=40m -v ./test/interop $(SPEC_FLAGS)
 
 interop-image: ## Only build the Dockerfile, and run the end-to-end suite on its image.

@@ -240,7 +240,7 @@ type ObjectStatus struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// Ready, Reconciling and Stalled say whether the spec can run. LastRunSucceeded, Fresh and DaysComplete
+	// Ready, Reconciling and Stalled say whether the spec can run. LastRunSucceeded, Fresh, DaysComplete and Published
 	// say how the data is doing. A Run has Succeeded, and Disrupted after an eviction.
 	// +listType=map
 	// +listMapKey=type

@@ -33,7 +33,7 @@ type HTTPConnection struct {
 }
 
 // HTTPAuthType is a way to log in to an API.
-// +kubebuilder:validation:Enum=None;Bearer;Basic;APIKey;OAuth2;Signature;SecretURL
+// +kubebuilder:validation:Enum=None;Bearer;Basic;APIKey;OAuth2;SigV4;Signature;SecretURL
 type HTTPAuthType string
 
 // The ways to log in.
@@ -43,6 +43,7 @@ const (
 	AuthBasic  HTTPAuthType = "Basic"
 	AuthAPIKey HTTPAuthType = "APIKey"
 	AuthOAuth2 HTTPAuthType = "OAuth2"
+	AuthSigV4  HTTPAuthType = "SigV4"
 	// AuthSignature and AuthSecretURL are for notifications only.
 	AuthSignature HTTPAuthType = "Signature"
 	AuthSecretURL HTTPAuthType = "SecretURL"
@@ -51,7 +52,8 @@ const (
 // HTTPAuth says how to log in to an API.
 type HTTPAuth struct {
 	// The Secret holds token for Bearer and APIKey, username and password for Basic, and clientID and
-	// clientSecret for OAuth2 (client credentials). For notify only, it holds signingKey for Signature, and for
+	// clientSecret for OAuth2 (client credentials). For SigV4 it holds accessKeyID, secretAccessKey and,
+	// for temporary keys, sessionToken. For notify only, it holds signingKey for Signature, and for
 	// SecretURL url, the whole address, which starts with baseURL. Default: None.
 	// +optional
 	Type HTTPAuthType `json:"type,omitempty"`
@@ -65,6 +67,16 @@ type HTTPAuth struct {
 	// +kubebuilder:validation:MaxLength=255
 	// +optional
 	Query string `json:"query,omitempty"`
+
+	// For SigV4: the region's code, such as eu-south-1.
+	// +kubebuilder:validation:MaxLength=64
+	// +optional
+	Region string `json:"region,omitempty"`
+
+	// For SigV4: the name under which the service signs, such as glue or s3tables.
+	// +kubebuilder:validation:MaxLength=64
+	// +optional
+	Service string `json:"service,omitempty"`
 
 	OAuth2Client `json:",inline"`
 }

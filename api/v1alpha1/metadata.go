@@ -49,6 +49,8 @@ const (
 	ConditionFresh = "Fresh"
 	// ConditionDaysComplete is false while any day is in trouble.
 	ConditionDaysComplete = "DaysComplete"
+	// ConditionPublished is false while a Datasource's catalog is behind its table.
+	ConditionPublished = "Published"
 	// ConditionSucceeded is a Run's result: Unknown until it ends.
 	ConditionSucceeded = "Succeeded"
 	// ConditionDisrupted is on a Run one of whose pods was evicted or preempted, however the Run ends.

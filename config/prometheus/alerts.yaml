@@ -64,12 +64,24 @@ groups:
       - alert: DaybookBookStalled
         expr: |
           max by (feed_kind, feed_namespace, feed) (max_over_time(daybook_feed_book_failures[5m])) >= 3
+          unless on (feed_kind, feed_namespace, feed) max_over_time(daybook_feed_catalog_behind[5m]) == 1
           unless on (feed_kind, feed_namespace, feed) max_over_time(daybook_feed_suspended[5m]) == 1
         labels:
           severity: warning
         annotations:
           summary: The days of {{ $labels.feed_kind }} {{ $labels.feed_namespace }}/{{ $labels.feed }} may be out of date.
           description: Its Syncs or owed deliveries keep failing. Its latest Runs give the cause.
+
+      - alert: DaybookCatalogBehind
+        expr: |
+          max by (feed_kind, feed_namespace, feed) (max_over_time(daybook_feed_catalog_behind[5m])) == 1
+          unless on (feed_kind, feed_namespace, feed) max_over_time(daybook_feed_suspended[5m]) == 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: The catalog of {{ $labels.feed_kind }} {{ $labels.feed_namespace }}/{{ $labels.feed }} is behind its table.
+          description: The condition Published gives the cause.
 
       - alert: DaybookNotifyFailing
         expr: |

@@ -48,7 +48,7 @@ func oldestOwed(outputs []*v1alpha1.Output) (oldest time.Time) {
 	return oldest
 }
 
-// OnlyKeepsBook reports a Run that reaches no source and no destination: its tables and journal are all that it opens.
+// OnlyKeepsBook reports a Run that reaches no source and no destination: its tables, catalog and journal are all that it opens.
 func (p *Plan) OnlyKeepsBook() bool {
 	return p.Run.Task == v1alpha1.TaskSync || p.Run.Task == v1alpha1.TaskDismiss || p.Run.Task == v1alpha1.TaskRollback
 }
@@ -57,6 +57,7 @@ func (p *Plan) OnlyKeepsBook() bool {
 func (p *Plan) Reached() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.Connections)), func(name string) bool {
 		isStore := p.Book.Store != nil && p.Book.Store.Connection == name || slices.ContainsFunc(p.Tables, func(t Table) bool { return t.Connection == name })
-		return p.OnlyKeepsBook() && !isStore
+		isCatalog := p.Datasource != nil && p.Datasource.Table.CatalogConnection() == name
+		return p.OnlyKeepsBook() && !isStore && !isCatalog
 	})
 }

@@ -109,7 +109,7 @@ spec:
             properties:
               conditions:
                 description: |-
-                  Ready, Reconciling and Stalled say whether the spec can run. LastRunSucceeded, Fresh and DaysComplete
+                  Ready, Reconciling and Stalled say whether the spec can run. LastRunSucceeded, Fresh, DaysComplete and Published
                   say how the data is doing. A Run has Succeeded, and Disrupted after an eviction.
                 items:
                   description: Condition contains details for one aspect of the current

@@ -195,6 +195,10 @@ spec:
                           the key. Set this or header.'
                         maxLength: 255
                         type: string
+                      region:
+                        description: 'For SigV4: the region''s code, such as eu-south-1.'
+                        maxLength: 64
+                        type: string
                       resource:
                         description: 'For OAuth2: the API that the token is for, where
                           the server asks for it as resource (RFC 8707).'
@@ -208,6 +212,11 @@ spec:
                         maxItems: 50
                         type: array
                         x-kubernetes-list-type: atomic
+                      service:
+                        description: 'For SigV4: the name under which the service
+                          signs, such as glue or s3tables.'
+                        maxLength: 64
+                        type: string
                       tokenURL:
                         description: 'For OAuth2: where tokens come from.'
                         maxLength: 2048
@@ -215,7 +224,8 @@ spec:
                       type:
                         description: |-
                           The Secret holds token for Bearer and APIKey, username and password for Basic, and clientID and
-                          clientSecret for OAuth2 (client credentials). For notify only, it holds signingKey for Signature, and for
+                          clientSecret for OAuth2 (client credentials). For SigV4 it holds accessKeyID, secretAccessKey and,
+                          for temporary keys, sessionToken. For notify only, it holds signingKey for Signature, and for
                           SecretURL url, the whole address, which starts with baseURL. Default: None.
                         enum:
                         - None
@@ -223,6 +233,7 @@ spec:
                         - Basic
                         - APIKey
                         - OAuth2
+                        - SigV4
                         - Signature
                         - SecretURL
                         type: string
@@ -540,7 +551,7 @@ spec:
             properties:
               conditions:
                 description: |-
-                  Ready, Reconciling and Stalled say whether the spec can run. LastRunSucceeded, Fresh and DaysComplete
+                  Ready, Reconciling and Stalled say whether the spec can run. LastRunSucceeded, Fresh, DaysComplete and Published
                   say how the data is doing. A Run has Succeeded, and Disrupted after an eviction.
                 items:
                   description: Condition contains details for one aspect of the current

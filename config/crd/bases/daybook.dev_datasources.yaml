@@ -1239,6 +1239,45 @@ spec:
                 description: 'Where the table is kept. Default: on the claim daybook-tables,
                   which the controller makes.'
                 properties:
+                  catalog:
+                    description: 'An Iceberg catalog that is told of each commit,
+                      so that other engines see it. Default: none.'
+                    properties:
+                      catalogName:
+                        description: 'For the JDBC catalog, which needs it: the catalog_name
+                          that its engines are set to.'
+                        maxLength: 255
+                        type: string
+                      connectionRef:
+                        description: An http Connection for a REST catalog, or a PostgreSQL
+                          database Connection for the JDBC catalog.
+                        properties:
+                          name:
+                            description: The object's name.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      namespace:
+                        description: 'The namespace there, with dots between its levels.
+                          Default: the Datasource''s, with _ for each -.'
+                        maxLength: 255
+                        type: string
+                      table:
+                        description: 'The table''s name there. Default: renamedFrom
+                          or the Datasource''s name, with _ for each - and dot.'
+                        maxLength: 255
+                        type: string
+                      warehouse:
+                        description: 'For a REST catalog: the warehouse, where the
+                          server asks for one.'
+                        maxLength: 255
+                        type: string
+                    required:
+                    - connectionRef
+                    type: object
                   connectionRef:
                     description: An s3 or volume Connection. It cannot be changed.
                     properties:
@@ -1662,7 +1701,7 @@ spec:
                 type: object
               conditions:
                 description: |-
-                  Ready, Reconciling and Stalled say whether the spec can run. LastRunSucceeded, Fresh and DaysComplete
+                  Ready, Reconciling and Stalled say whether the spec can run. LastRunSucceeded, Fresh, DaysComplete and Published
                   say how the data is doing. A Run has Succeeded, and Disrupted after an eviction.
                 items:
                   description: Condition contains details for one aspect of the current
@@ -2002,6 +2041,22 @@ spec:
               table:
                 description: The table after the latest refresh.
                 properties:
+                  catalog:
+                    description: Whether the catalog shows that snapshot.
+                    properties:
+                      entry:
+                        description: The table's name in the catalog, and the catalog's
+                          Connection.
+                        maxLength: 1100
+                        type: string
+                      failure:
+                        description: Why the catalog is behind. It is empty when the
+                          catalog shows the table as it is.
+                        maxLength: 1024
+                        type: string
+                    required:
+                    - entry
+                    type: object
                   location:
                     description: Where the table is.
                     maxLength: 2048

@@ -1280,7 +1280,7 @@ spec:
                 type: object
               conditions:
                 description: |-
-                  Ready, Reconciling and Stalled say whether the spec can run. LastRunSucceeded, Fresh and DaysComplete
+                  Ready, Reconciling and Stalled say whether the spec can run. LastRunSucceeded, Fresh, DaysComplete and Published
                   say how the data is doing. A Run has Succeeded, and Disrupted after an eviction.
                 items:
                   description: Condition contains details for one aspect of the current

@@ -318,7 +318,7 @@ spec:
                 type: string
               conditions:
                 description: |-
-                  Ready, Reconciling and Stalled say whether the spec can run. LastRunSucceeded, Fresh and DaysComplete
+                  Ready, Reconciling and Stalled say whether the spec can run. LastRunSucceeded, Fresh, DaysComplete and Published
                   say how the data is doing. A Run has Succeeded, and Disrupted after an eviction.
                 items:
                   description: Condition contains details for one aspect of the current
@@ -579,6 +579,22 @@ spec:
                   table:
                     description: The table after a refresh.
                     properties:
+                      catalog:
+                        description: Whether the catalog shows that snapshot.
+                        properties:
+                          entry:
+                            description: The table's name in the catalog, and the
+                              catalog's Connection.
+                            maxLength: 1100
+                            type: string
+                          failure:
+                            description: Why the catalog is behind. It is empty when
+                              the catalog shows the table as it is.
+                            maxLength: 1024
+                            type: string
+                        required:
+                        - entry
+                        type: object
                       location:
                         description: Where the table is.
                         maxLength: 2048

@@ -21,12 +21,14 @@ type Auth struct {
 	// Key goes into the header KeyHeader, or the query parameter KeyQuery.
 	Key, KeyHeader, KeyQuery string
 	OAuth2                   *OAuth2
+	SigV4                    SigV4
 }
 
 func (a Auth) isBasic() bool { return a.Username != "" || a.Password != "" }
 
 func (a Auth) addTo(secrets *redact.Secrets) {
-	secrets.Add(a.Bearer, a.Password, a.Key)
+	secrets.Add(a.Bearer, a.Password, a.Key, a.SigV4.SecretAccessKey, a.SigV4.SessionToken)
+	secrets.AddWhole(a.SigV4.AccessKeyID)
 	if a.isBasic() {
 		// Many services take their key as the username, most of them with no password.
 		secrets.Add(cmp.Or(a.Password, a.Username), basic(a.Username, a.Password))

@@ -49,6 +49,8 @@ func authOf(auth v1alpha1.HTTPAuth, secret map[string]string) Auth {
 		return Auth{Username: secret["username"], Password: secret["password"]}
 	case v1alpha1.AuthOAuth2:
 		return Auth{OAuth2: OAuth2Of(auth.OAuth2Client, secret)}
+	case v1alpha1.AuthSigV4:
+		return Auth{SigV4: SigV4{auth.Region, auth.Service, secret["accessKeyID"], secret["secretAccessKey"], secret["sessionToken"]}}
 	default:
 		return Auth{}
 	}

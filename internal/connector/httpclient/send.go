@@ -92,6 +92,9 @@ func (c *Client) hop(ctx context.Context, a *attempt, target *url.URL) (*Respons
 	}
 	if home {
 		c.sign(request, a.Header, a.token)
+		if err := c.config.Auth.SigV4.sign(request, a.Body, c.config.Clock.Now()); err != nil {
+			return nil, err
+		}
 	} else {
 		// A server that builds its links from the request puts the key into them.
 		request.URL.RawQuery = dropParameters(request.URL.RawQuery, func(_, value string) bool { return c.secrets.Holds(value) })

@@ -85,6 +85,8 @@ func (s *state) needsSync() bool {
 		return true
 	case s.feed.FeedSpec().Suspend:
 		return false
+	case status.OwesCatalog(s.feed):
+		return true
 	case s.status.Book.SyncedGeneration < s.feed.GetGeneration() && book.CountTrouble(s.copy.Days) > 0:
 		return true
 	case s.status.Book.Cursor == "":

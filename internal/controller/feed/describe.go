@@ -37,6 +37,7 @@ func (s *state) describe(stored v1alpha1.Feed, days []book.Day) {
 	conditions.SetReadiness(verdict)
 	s.setLastRunSucceeded(conditions)
 	s.setFresh(conditions)
+	conditions.SetPublished(s.feed)
 	s.setDaysComplete(conditions, days)
 
 	// Without a schedule the preview depends on the current time, so it is renewed only when status changes anyway.

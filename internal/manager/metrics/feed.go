@@ -41,6 +41,9 @@ func (s feedState) export(out chan<- prometheus.Metric) {
 	if fresh := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionFresh); fresh != nil {
 		emit(stale, oneIf(fresh.Status == metav1.ConditionFalse))
 	}
+	if published := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionPublished); published != nil {
+		emit(unpublished, oneIf(published.Status == metav1.ConditionFalse))
+	}
 	if next := status.NextScheduleTime; next != nil {
 		emit(nextSchedule, float64(next.Unix()))
 	}

@@ -38,7 +38,9 @@ var noon = metav1.NewTime(time.Date(2026, 10, 17, 12, 0, 0, 0, time.UTC))
 func busyFeed(name string) v1alpha1.Datasource {
 	feed := v1alpha1.Datasource{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: name, UID: types.UID(name)}}
 	status := feed.FeedStatus()
-	status.Conditions = []metav1.Condition{{Type: v1alpha1.ConditionFresh, Status: metav1.ConditionTrue}}
+	status.Conditions = []metav1.Condition{
+		{Type: v1alpha1.ConditionFresh, Status: metav1.ConditionTrue}, {Type: v1alpha1.ConditionPublished, Status: metav1.ConditionFalse},
+	}
 	status.NextScheduleTime, status.LastSuccessTime = &noon, &noon
 	status.Trouble = []v1alpha1.Trouble{{State: "Incomplete", Days: 2, Since: noon}}
 	status.Book.Failures, status.Notified = 1, []v1alpha1.ReceiverStatus{{}, {Failures: 3}, {Failures: 2}}

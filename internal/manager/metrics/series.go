@@ -26,6 +26,7 @@ var (
 	ready        = gauge("ready", "Whether the spec can run.")
 	suspended    = gauge("suspended", "Whether the feed is suspended.")
 	stale        = gauge("stale", "Whether no Run has succeeded within staleAfter, or only refreshes that found nothing.")
+	unpublished  = gauge("catalog_behind", "Whether the latest try to publish the table to its catalog failed.")
 	nextSchedule = gauge("next_schedule_timestamp_seconds", "The oldest scheduled time that has no Run yet.")
 	lastSuccess  = gauge("last_success_timestamp_seconds", "When a Run last succeeded, other than a backfill or a refresh that found nothing.")
 
@@ -45,7 +46,7 @@ var (
 	activeDeadline = gauge("active_run_deadline_timestamp_seconds", "When the active Run's Job reaches its timeout.")
 
 	feedSeries = []*series{
-		runsTotal, rowsTotal, skippedTotal, ready, suspended, stale, nextSchedule, lastSuccess,
+		runsTotal, rowsTotal, skippedTotal, ready, suspended, stale, unpublished, nextSchedule, lastSuccess,
 		troubleDays, troubleSince, bookFailures, notifyFailures,
 		lastFailed, lastMissing, lastRows, lastDuration, lastLateness, activeInfo, activeDeadline,
 	}

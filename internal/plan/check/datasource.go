@@ -50,6 +50,7 @@ func checkDatasource(f *findings.List, ds *v1alpha1.Datasource, w World) *resolv
 	checkExpect(f, spec.Expect, resolved)
 	previewDatasource(f, spec)
 	checkTable(f, &spec.Table, w)
+	checkCatalog(f, spec.Table.Catalog, w)
 	checkShards(f, ds, w)
 	checkRetention(f, spec)
 	warnOfLongHistory(f, spec, w.At)
@@ -86,6 +87,7 @@ func checkDatasourceUpdate(f *findings.List, ds, old *v1alpha1.Datasource, fixed
 	if folder != oldFolder {
 		f.Forbidden(tablePath.Child("path"), immutable)
 	}
+	warnOfAbandonedEntry(f, ds, old)
 	if old.Spec.Mode == v1alpha1.ModeAppend && ds.Spec.Mode == "" && !f.Refused(specPath.Child("mode")) {
 		f.Required(specPath.Child("mode"), "it was Append, and the next refresh would wipe the table's history: "+
 			"write Append with its keys to keep that, or Snapshot to give it up")

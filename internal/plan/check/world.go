@@ -60,6 +60,7 @@ func ConnectionNames(feed v1alpha1.Feed) []string {
 		table, _ := TableLocation(feed)
 		add(feed.Spec.SourceConnection())
 		add(table)
+		add(feed.Spec.Table.CatalogConnection())
 	case *v1alpha1.Output:
 		for _, block := range resolve.Destinations(&feed.Spec) {
 			add(block.Connection)

@@ -26,6 +26,7 @@ var httpLogins = map[v1alpha1.HTTPAuthType]Login{
 	// Many APIs take a key as one of the two, and leave the other empty.
 	v1alpha1.AuthBasic:     {Keys: [][]string{{"username", "password"}}, Hint: "username and password"},
 	v1alpha1.AuthOAuth2:    clientCredentials,
+	v1alpha1.AuthSigV4:     {Keys: [][]string{{"accessKeyID"}, {"secretAccessKey"}}},
 	v1alpha1.AuthSignature: {Keys: [][]string{{"signingKey"}}},
 	v1alpha1.AuthSecretURL: {Keys: [][]string{{"url"}}},
 }
@@ -85,6 +86,8 @@ func checkAuth(f *findings.List, auth v1alpha1.HTTPAuth) {
 	onlyFor(v1alpha1.AuthOAuth2, "scopes", len(auth.Scopes) > 0)
 	onlyFor(v1alpha1.AuthOAuth2, "audience", auth.Audience != "")
 	onlyFor(v1alpha1.AuthOAuth2, "resource", auth.Resource != "")
+	onlyFor(v1alpha1.AuthSigV4, "region", auth.Region != "")
+	onlyFor(v1alpha1.AuthSigV4, "service", auth.Service != "")
 	switch isKey := auth.Type == v1alpha1.AuthAPIKey; {
 	case isKey && (auth.Header == "") == (auth.Query == ""):
 		f.Required(authPath, "say where the key goes: set exactly one of header and query")
@@ -92,6 +95,8 @@ func checkAuth(f *findings.List, auth v1alpha1.HTTPAuth) {
 		checkHeaderName(f, authPath.Child("header"), auth.Header)
 	case auth.Type == v1alpha1.AuthOAuth2:
 		checkTokenURL(f, authPath.Child("tokenURL"), auth.TokenURL)
+	case auth.Type == v1alpha1.AuthSigV4 && (auth.Region == "" || auth.Service == "" || !regionName.MatchString(auth.Region+auth.Service)):
+		f.Required(authPath, "SigV4 needs the codes of a region and a service, such as eu-south-1 and glue")
 	}
 }
 

@@ -28,6 +28,7 @@ const (
 	SendMail
 	LoadDatabase
 	QueryDatabase
+	HoldCatalog
 )
 
 // Kind is an entry of the table. Type, Can, isSet, login and check are required.

@@ -58,7 +58,7 @@ var Kinds = []Kind{
 		check:        checkAzureBlob,
 	},
 	{
-		Type: v1alpha1.ConnectionHTTP, Can: CallAPI,
+		Type: v1alpha1.ConnectionHTTP, Can: CallAPI | HoldCatalog,
 		isSet: func(s *spec) bool { return s.HTTP != nil },
 		login: func(s *spec) Login { return httpLogins[s.HTTP.Auth.Type] },
 		usesTLS: func(s *spec) bool {
@@ -76,7 +76,7 @@ var Kinds = []Kind{
 		check:        checkSMTP,
 	},
 	{
-		Type: v1alpha1.ConnectionDatabase, Can: LoadDatabase | QueryDatabase,
+		Type: v1alpha1.ConnectionDatabase, Can: LoadDatabase | QueryDatabase | HoldCatalog,
 		isSet:        func(s *spec) bool { return s.Database != nil },
 		login:        always(usernameAndPassword),
 		usesTLS:      func(s *spec) bool { return s.Database.TLS != v1alpha1.DatabaseNoTLS },

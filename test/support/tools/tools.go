@@ -32,6 +32,9 @@ func Shipping(program string) (string, error) { return installed("shipping", pro
 // Peer returns a program that `make bench` installs to compare with, such as rclone or duckdb.
 func Peer(program string) (string, error) { return installed("peers", program) }
 
+// Catalog returns a program that `make interop` installs to try catalogs with: weed, or Trino's java.
+func Catalog(program string) (string, error) { return installed("catalogs", program) }
+
 func installed(environment, program string) (string, error) {
 	path := filepath.Join(Root(), ".tools", environment, "bin", program)
 	if _, err := os.Stat(path); err != nil {

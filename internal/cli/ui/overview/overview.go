@@ -105,6 +105,9 @@ func Rows(feeds []v1alpha1.Feed, runs []v1alpha1.Run, daysOf func(v1alpha1.Feed,
 		if ready := meta.FindStatusCondition(feed.FeedStatus().Conditions, v1alpha1.ConditionReady); ready != nil && ready.Status == metav1.ConditionFalse {
 			rows[i].Problem = ready.Message
 		}
+		if c := meta.FindStatusCondition(feed.FeedStatus().Conditions, v1alpha1.ConditionPublished); c != nil && c.Status == metav1.ConditionFalse {
+			rows[i].Problem = cmp.Or(rows[i].Problem, c.Message)
+		}
 		all, err := daysOf(feed, own)
 		if rows[i].sumUp(all); err != nil {
 			rows[i].Problem = cmp.Or(rows[i].Problem, err.Error())

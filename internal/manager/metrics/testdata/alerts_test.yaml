@@ -143,6 +143,23 @@ tests:
       - {alertname: DaybookBookStalled, eval_time: 16m}
       - {alertname: DaybookNotifyFailing, eval_time: 16m}
 
+  - name: a catalog that stays behind alerts, in place of the Syncs that it fails
+    interval: 1m
+    input_series:
+      - {series: 'daybook_feed_catalog_behind{feed_kind="Datasource", feed_namespace="shop", feed="sales"}', values: 1x20 0x10}
+      - {series: 'daybook_feed_book_failures{feed_kind="Datasource", feed_namespace="shop", feed="sales"}', values: 3x20 0x10}
+    alert_rule_test:
+      - {alertname: DaybookCatalogBehind, eval_time: 14m}
+      - alertname: DaybookCatalogBehind
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: *sales
+            exp_annotations:
+              summary: The catalog of Datasource shop/sales is behind its table.
+              description: The condition Published gives the cause.
+      - {alertname: DaybookBookStalled, eval_time: 16m}
+      - {alertname: DaybookCatalogBehind, eval_time: 27m}
+
   - name: one Run that stays Pending alerts, but not two in a row, nor one that waits for files
     interval: 1m
     input_series:
