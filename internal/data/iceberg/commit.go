@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"sync"
 	"time"
 
 	"daybook.dev/daybook/internal/book"
@@ -63,6 +64,8 @@ type Change struct {
 	Now time.Time
 	// Scratch is a local folder for a temporary file.
 	Scratch string
+	// Then, if set, is called once the commit is certain, while the hint is being written. It may only read the Table.
+	Then func()
 }
 
 // Committed is the table after a commit.
@@ -80,6 +83,11 @@ func (t *Table) Commit(ctx context.Context, c Change) (Committed, error) {
 	due := t.cleanUpDue(c)
 	if err := t.commit(ctx, c); err != nil {
 		return Committed{}, fmt.Errorf("committing to the table at %s: %w", t.location(), err)
+	}
+	if c.Then != nil {
+		var then sync.WaitGroup
+		then.Go(c.Then)
+		defer then.Wait()
 	}
 	ctx, cancel := withGrace(ctx)
 	defer cancel()

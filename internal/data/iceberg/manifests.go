@@ -17,6 +17,13 @@ type manifest struct {
 	live   []DataFile
 }
 
+// ReadAhead reads the list of the table's files, which a commit needs. An error is left for the call that needs it.
+func (t *Table) ReadAhead(ctx context.Context) {
+	if t.state.Exists && t.lost == nil {
+		_, _ = t.manifestsOf(ctx, t.metadata.CurrentSnapshot())
+	}
+}
+
 func (t *Table) manifestsOf(ctx context.Context, snapshot *icetable.Snapshot) ([]manifest, error) {
 	if manifests, ok := t.manifests[snapshot.SnapshotID]; ok {
 		return manifests, nil

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"sync"
 	"time"
 
 	"daybook.dev/daybook/api/v1alpha1"
@@ -132,9 +133,16 @@ func (k *Keeper) openTable(ctx context.Context, t plan.Table) error {
 		if err = k.Close(); err == nil {
 			k.Table, err = k.env.OpenTable(ctx, k.plan, t)
 		}
-		if err == nil { // The Book loads days until Finish, which comes also after a cancellation.
-			k.Journal, err = journal.Open(outlive(ctx), k.Table.Store, journal.OfTable(t.Path), k.options())
+		if err != nil {
+			return err
 		}
+		var ahead sync.WaitGroup
+		if !k.readOnly {
+			ahead.Go(func() { k.Table.ReadAhead(ctx) })
+		}
+		// The Book loads days until Finish, which comes also after a cancellation.
+		k.Journal, err = journal.Open(outlive(ctx), k.Table.Store, journal.OfTable(t.Path), k.options())
+		ahead.Wait()
 		return err
 	}
 	if err := openBoth(); err != nil {

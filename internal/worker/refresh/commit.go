@@ -48,6 +48,7 @@ func commitChange(ctx context.Context, t Task, change iceberg.Change, result v1a
 	t.Env.Log.Debug("committing", "added", len(change.Add), "removed", len(change.Remove))
 	change.Now, change.Scratch, change.Force = t.Env.Now(), t.Env.Scratch, t.Plan.Run.Force
 	change.Retention, change.Timeout = retention(t.Plan, change.Now), t.Spec.TimeoutOrDefault()
+	change.Then = func() { _ = t.Keeper.FollowTable(ctx) } // If this fails, the end of the Run tries again.
 	committed, err := t.Table.Commit(ctx, change)
 	if err != nil {
 		return result, GeneralError{err}
