@@ -1279,7 +1279,8 @@ spec:
                     - connectionRef
                     type: object
                   connectionRef:
-                    description: An s3 or volume Connection. It cannot be changed.
+                    description: A Connection that can hold tables, such as s3 or
+                      volume. It cannot be changed.
                     properties:
                       name:
                         description: The object's name.
@@ -1499,7 +1500,7 @@ spec:
                     type: string
                   shards:
                     description: |-
-                      How many pods share a Datasource's files or API calls. Above 1, the table must be on S3 or on a
+                      How many pods share a Datasource's files or API calls. Above 1, the table must be in an object store or on a
                       ReadWriteMany claim. Not allowed on an Output. Default: 1.
                     format: int32
                     maximum: 100

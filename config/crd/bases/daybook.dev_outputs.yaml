@@ -170,7 +170,8 @@ spec:
                 description: Writes a file for each partition.
                 properties:
                   connectionRef:
-                    description: An s3 or volume Connection.
+                    description: A Connection that can hold tables, such as s3 or
+                      volume.
                     properties:
                       name:
                         description: The object's name.
@@ -1076,7 +1077,7 @@ spec:
                     type: string
                   shards:
                     description: |-
-                      How many pods share a Datasource's files or API calls. Above 1, the table must be on S3 or on a
+                      How many pods share a Datasource's files or API calls. Above 1, the table must be in an object store or on a
                       ReadWriteMany claim. Not allowed on an Output. Default: 1.
                     format: int32
                     maximum: 100

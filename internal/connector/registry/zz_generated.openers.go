@@ -4,6 +4,7 @@ package registry
 
 import (
 	"daybook.dev/daybook/api/v1alpha1"
+	"daybook.dev/daybook/internal/connector/azureblob"
 	"daybook.dev/daybook/internal/connector/ftps"
 	"daybook.dev/daybook/internal/connector/s3"
 	"daybook.dev/daybook/internal/connector/sftp"
@@ -17,4 +18,5 @@ var openers = map[v1alpha1.ConnectionType]opener{
 	"s3":         tableStore(s3.Connect),
 	"volume":     tableStore(volume.Connect),
 	"sharePoint": source(sharepoint.Connect),
+	"azureBlob":  tableStore(azureblob.Connect),
 }

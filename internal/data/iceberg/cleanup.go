@@ -68,8 +68,8 @@ func (t *Table) unusedFiles(ctx context.Context, retention time.Duration) (unuse
 	if err != nil {
 		return nil, err
 	}
-	history := t.metadata.Snapshots()
-	oldestVersion := min(t.version+1-len(history), int(history[0].SequenceNumber))
+	history := t.commits()
+	oldestVersion := min(t.version+1-len(history), versionOfSnapshot(&history[0]))
 	for level, own := range ownNames {
 		err := t.store.List(ctx, path.Join(t.path, level), "", func(file connector.Entry) error {
 			name := path.Base(file.Path)
@@ -183,8 +183,7 @@ func (d *draft) expire(ctx context.Context, next *icetable.MetadataBuilder, c Ch
 	if err != nil {
 		return err
 	}
-	// Version N made the snapshot with the sequence number N.
-	for count > 0 && !isBefore(d.versions[int(history[count].SequenceNumber)], fresh.ModTime.Add(-c.Retention)) {
+	for count > 0 && !isBefore(d.versions[versionOfSnapshot(&history[count])], fresh.ModTime.Add(-c.Retention)) {
 		count--
 	}
 	if count == 0 {

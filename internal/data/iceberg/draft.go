@@ -37,8 +37,6 @@ type draft struct {
 	// written are its files, which are stored side by side. They are there once writes has ended.
 	written []string
 	writes  errgroup.Group
-	// versions has the Table's time stamps by the sequence numbers of their snapshots, which is how expire asks.
-	versions map[int]time.Time
 }
 
 // stage writes every file that a commit needs but its metadata file, and returns the metadata for that.
@@ -78,10 +76,7 @@ func (d *draft) write(ctx context.Context, next *icetable.MetadataBuilder, c Cha
 }
 
 func (t *Table) newDraft(fields *iceberg.Schema) *draft {
-	d := &draft{
-		Table: t, name: newName(), fields: fields, versions: map[int]time.Time{},
-		summary: iceberg.Properties{summaryVersion: strconv.Itoa(t.version + 1)},
-	}
+	d := &draft{Table: t, name: newName(), fields: fields, summary: iceberg.Properties{summaryVersion: strconv.Itoa(t.version + 1)}}
 	if !t.state.Exists {
 		return d
 	}
@@ -89,9 +84,6 @@ func (t *Table) newDraft(fields *iceberg.Schema) *draft {
 		SnapshotID: t.metadata.CurrentSnapshot().SnapshotID, TimestampMs: t.metadata.LastUpdatedMillis(),
 		// Skip the numbers of lost versions, so that no sequence number is below its version.
 		SequenceNumber: t.metadata.LastSequenceNumber() + int64(t.version-t.basis),
-	}
-	for _, s := range t.metadata.Snapshots() {
-		d.versions[int(s.SequenceNumber)] = t.versions[versionOfSnapshot(&s)]
 	}
 	return d
 }
