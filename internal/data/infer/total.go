@@ -48,35 +48,55 @@ func (t *Total) Add(value []byte, isCanonical bool) bool {
 	return !t.isUnfit[point] || !t.isUnfit[comma]
 }
 
-// Compare reports whether a figure is a number, and equals the sum. If it has no places, its last digits are taken for
-// that many. sum is for a message.
-func (t *Total) Compare(figure string, places int) (sum string, isNumber, isEqual bool) {
-	written, isUnfit := withoutPlus([]byte(figure)), t.isUnfit
+// Agreement is how a figure compares with a Total.
+type Agreement int
+
+// The agreements.
+const (
+	NoNumber Agreement = iota
+	Differs
+	// Unsure is for values such as 1,250 that agree under one decimal mark, while the table may yet take the other.
+	Unsure
+	Agrees
+)
+
+// Compare compares a figure with the sum. If it has no places, its last digits are taken for that many. sum is for a
+// message: with Unsure it has both.
+func (t *Total) Compare(figure string, places int) (sum string, _ Agreement) {
+	isUnfit := t.isUnfit
 	if t.hasMarks && isUnfit == [2]bool{} { // The table will read values such as 1.250 with the mark that it remembers.
 		isUnfit = [2]bool{point: t.reading == readingComma, comma: t.reading == readingPoint}
 	}
-	for m := range t.sums {
-		if isUnfit[m] || len(written) == 0 {
-			continue
+	var under [2]Agreement
+	for m := range under {
+		if !isUnfit[m] && figure != "" {
+			under[m] = t.compareUnder(mark(m), withoutPlus([]byte(figure)), places)
 		}
-		n := t.parser.number(written, mark(m))
-		if !n.isExact() {
-			// Another program may have written the figure, with the other mark.
-			n = (&Parser{amounts: true}).number(written, mark(1-m))
-		}
-		if !n.isExact() {
-			continue
-		}
-		if n.shift == 0 {
-			n.shift = -places
-		}
-		n.negative = !n.negative
-		if t.term.set(n).add(&t.sums[m]); t.term.digits.Sign() == 0 {
-			return t.text(m), true, true
-		}
-		isNumber = true
 	}
-	return t.text(tabular.OneIf(isUnfit[point] || t.parser.decimal == ',')), isNumber, false
+	best := max(under[point], under[comma])
+	if best == Agrees && under[point] != under[comma] && t.hasMarks && isUnfit == [2]bool{} {
+		return t.text(int(point)) + " with a decimal point, and to " + t.text(int(comma)) + " with a decimal comma", Unsure
+	}
+	return t.text(tabular.OneIf(isUnfit[point] || t.parser.decimal == ',')), best
+}
+
+func (t *Total) compareUnder(m mark, figure []byte, places int) Agreement {
+	n := t.parser.number(figure, m)
+	if !n.isExact() {
+		// Another program may have written the figure, with the other mark.
+		n = (&Parser{amounts: true}).number(figure, comma-m)
+	}
+	if !n.isExact() {
+		return NoNumber
+	}
+	if n.shift == 0 {
+		n.shift = -places
+	}
+	n.negative = !n.negative
+	if t.term.set(n).add(&t.sums[m]); t.term.digits.Sign() != 0 {
+		return Differs
+	}
+	return Agrees
 }
 
 func (t *Total) text(m int) string {

@@ -55,6 +55,12 @@ var _ = Describe("A sum", func() {
 		Expect(checkSum(v1alpha1.CSVReading{Decimal: ","}, []string{"1.250", "1"}, "2.250", 0)).To(MatchError(ContainSubstring("add up to 1251")))
 	})
 
+	DescribeTable("of values that fit both marks must not agree under just one", func(figure string, decimals int32) {
+		Expect(checkSum(v1alpha1.CSVReading{}, []string{"1,250", "2,000"}, figure, decimals)).To(
+			MatchError(ContainSubstring("(they add up to 3250 with a decimal point, and to 3,250 with a decimal comma): set spec.files.csv.decimal")))
+		Expect(checkSum(v1alpha1.CSVReading{}, []string{"1,250", "2,000"}, "3,250", 0)).To(Succeed())
+	}, Entry(nil, "3250", int32(0)), Entry(nil, "3,25", int32(0)), Entry(nil, "3,250.00", int32(0)), Entry(nil, "325", int32(2)))
+
 	It("may be stated in cents", func() {
 		Expect(checkSum(v1alpha1.CSVReading{}, []string{"10.50", "20.25"}, "0003075", 2)).To(Succeed())
 		Expect(checkSum(v1alpha1.CSVReading{}, []string{"3075"}, "0003075", 2)).NotTo(Succeed())

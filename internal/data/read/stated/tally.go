@@ -73,12 +73,12 @@ func (t *Tally) Check(s Statement) error {
 	if field := t.figures.RowCountField; field > 0 {
 		count, extra := t.spec.NewTotal(""), int64(t.figures.RowCountExtra)
 		count.Add(strconv.AppendInt(nil, t.rows+extra, 10), true)
-		switch _, isNumber, isEqual := count.Compare(s.field(field), 0); {
-		case !isNumber:
+		switch _, found := count.Compare(s.field(field), 0); {
+		case found == infer.NoNumber:
 			return s.lacks("a count", field, t.block+".rowCountField")
-		case !isEqual && extra > 0:
+		case found == infer.Differs && extra > 0:
 			differences = append(differences, fmt.Sprintf("a count of %s, but the file has %s, or %d with rowCountExtra", s.field(field), report.Count(t.rows, "row"), t.rows+extra))
-		case !isEqual:
+		case found == infer.Differs:
 			differences = append(differences, fmt.Sprintf("a count of %s, but the file has %s", s.field(field), report.Count(t.rows, "row")))
 		}
 	}
@@ -87,12 +87,15 @@ func (t *Tally) Check(s Statement) error {
 		if figure == "" && t.rows == 0 {
 			continue
 		}
-		switch sum, isNumber, isEqual := t.sums[i].total.Compare(figure, int(want.Decimals)); {
+		switch sum, found := t.sums[i].total.Compare(figure, int(want.Decimals)); {
 		case !t.sums[i].isFound && t.rows > 0:
 			return fault.Permanentf("%s: it has no column %s, which %s.sums[%d] names: have the file corrected, or change that name", s.File, want.Column, t.block, i)
-		case !isNumber:
+		case found == infer.NoNumber:
 			return s.lacks("a sum", want.Field, fmt.Sprintf("%s.sums[%d].field", t.block, i))
-		case !isEqual:
+		case found == infer.Unsure:
+			return fault.Permanentf("%s: %s states a sum of %s for %s, whose values could have a decimal mark or a mark between thousands "+
+				"(they add up to %s): set %s.decimal", s.File, s.Place, figure, want.Column, sum, t.spec.CSVField)
+		case found == infer.Differs:
 			differences = append(differences, fmt.Sprintf("a sum of %s for %s, but the rows add up to %s", figure, want.Column, sum))
 		}
 	}

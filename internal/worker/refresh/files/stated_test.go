@@ -72,6 +72,17 @@ var _ = Describe("A trailer", func() {
 		r.CSV("payee;amount\nAda;1000\nTea;2000\nT;2;3,000\n").Refresh()
 	})
 
+	DescribeTable("or a control file is refused while another file may settle the decimal mark", func(spec string, files rig.Files) {
+		r := rig.NewDatasource(spec).Holding(files)
+		r.Refuse("a.csv: its ", "a sum of 1250 for amount, whose values could have a decimal mark or a mark between thousands")
+		r.With(`files: {csv: {decimal: ","}}`).Refuse("a sum of 1250 for amount, but the rows add up to 1,250")
+		r.With(`files: {pattern: a.csv, csv: {decimal: "."}}`).Refresh()
+		Expect(r.Lines()).To(Equal([]string{"payee:text|amount:integer", "Ada|1250"}))
+	},
+		Entry("in the same refresh", trailer, rig.Files{"a.csv": "payee;amount\nAda;1,250\nT;1;1250\n", "b.csv": "payee;amount\nBo;2,5\nT;1;2,5\n"}),
+		Entry("in a later one", "files: {control: {suffix: .ctl, sums: [{field: 1, column: amount}]}}", rig.Files{"a.csv": "payee;amount\nAda;1,250\n", "a.ctl": "1250"}),
+	)
+
 	It("goes with rules, which name the true line of a fixed-width file in a zip", func() {
 		r := rig.NewDatasource(`{expect: {rules: [{name: positive, sql: amount > 0}]}, files: {csv: {skipRows: 1, trailer: {startsWith: T, rowCountField: 2}},
 			fixedWidth: {columns: [{name: payee, from: 1, to: 3}, {name: amount, from: 4, to: 8, decimals: 2}]}}}`)
