@@ -24,8 +24,7 @@ func (p *Plan) noteIdleSources(run *v1alpha1.Run, w check.World) {
 			continue
 		}
 		ds, at := w.Datasources[t.Datasource], wallclock.Later(p.Run.At, round.Due[t.Datasource])
-		// Only the table knows last_refresh, and a range that has caught up with it is not idle.
-		if resolved := resolve.Datasource(new(findings.List), &ds.Spec, connections.Kind{}, p.Limits, at, time.Time{}); resolved.IsIdle && !resolved.Scope.UsesLastRefresh() {
+		if resolve.Datasource(new(findings.List), &ds.Spec, connections.Kind{}, p.Limits, at, time.Time{}).IsIdle() {
 			t.Source.IdleFor = p.Run.At
 		}
 	}

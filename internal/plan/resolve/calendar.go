@@ -10,6 +10,8 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/calendar/business"
+	"daybook.dev/daybook/internal/calendar/schedule"
+	"daybook.dev/daybook/internal/calendar/wallclock"
 	"daybook.dev/daybook/internal/placeholders"
 	"daybook.dev/daybook/internal/plan/findings"
 )
@@ -73,15 +75,26 @@ func BusinessDays(spec *v1alpha1.FeedSpec) (*business.Calendar, error) {
 	return days, nil
 }
 
-// RunsOn returns the test of the dates to which a spec narrows its schedule, or nil if it does not.
-func RunsOn(spec *v1alpha1.FeedSpec, days *business.Calendar) func(date time.Time) bool {
-	switch {
+// Schedule returns a feed's schedule, or nil when it has none. If it is narrowed, the feed must have its Calendar.
+func Schedule(spec *v1alpha1.FeedSpec) (*schedule.Schedule, error) {
+	if spec.Schedule == "" {
+		return nil, nil
+	}
+	zone, err := wallclock.Zone(spec.TimeZone)
+	if err != nil {
+		return nil, err
+	}
+	cron, err := schedule.Parse(spec.Schedule, zone)
+	if err != nil || !spec.IsNarrowed() {
+		return cron, err
+	}
+	switch days, err := BusinessDays(spec); {
+	case err != nil:
+		return nil, err
 	case len(spec.BusinessDayOfMonth) > 0:
-		return func(date time.Time) bool { return days.IsNthOfMonth(date, spec.BusinessDayOfMonth) }
-	case spec.IsNarrowed():
-		return days.IsOpen
+		return cron.Only(func(date time.Time) bool { return days.IsNthOfMonth(date, spec.BusinessDayOfMonth) }), nil
 	default:
-		return nil
+		return cron.Only(days.IsOpen), nil
 	}
 }
 
@@ -89,8 +102,8 @@ func RunsOn(spec *v1alpha1.FeedSpec, days *business.Calendar) func(date time.Tim
 // and the findings are not Usable.
 func (r *resolver) useCalendar(spec *v1alpha1.FeedSpec) {
 	var err error
+	r.feed = spec
 	if r.run.Days, err = BusinessDays(spec); err == nil {
-		r.runsOn = RunsOn(spec, r.run.Days)
 		return
 	}
 	r.run.Days, r.sampled = business.Weekdays(), true

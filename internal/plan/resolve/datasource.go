@@ -83,7 +83,6 @@ func Datasource(f *findings.List, spec *v1alpha1.DatasourceSpec, on connections.
 		run.MaxCalls = limits.OrDefault().MaxAPICalls
 	}
 	d := &Templates{resolver: newResolver(f, declarations(spec), spec.TimeZone, run, inSpec)}
-	d.schedule = spec.Schedule
 	d.useCalendar(&spec.FeedSpec)
 	switch {
 	case len(spec.SourceBlocks()) != 1:
@@ -125,6 +124,9 @@ func folderOn(on connections.Kind) resolution {
 		return on.Folder(folder), err
 	}
 }
+
+// IsIdle reports that there is nothing to do at this time, whatever the table holds.
+func (d *Templates) IsIdle() bool { return d.UpToDate && !d.Scope.UsesLastRefresh() }
 
 // Refresh lays out the combinations of a Datasource with no faults.
 func (d *Templates) Refresh() *Refresh {

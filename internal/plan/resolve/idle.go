@@ -19,26 +19,48 @@ func isEmptyRange(found placeholders.Fault) bool {
 	return errors.Is(found.Err, placeholders.ErrEmptyRange)
 }
 
-// bindOrIdle is Bind, but a range that is empty only now and then, as start_of_month .. today is, is no fault.
-// It is one if it has yet to begin, has ended for good, or is empty at each time of the schedule.
-func (r *resolver) bindOrIdle(run placeholders.Run) (_ *placeholders.Values, _ []placeholders.Fault, isIdle bool) {
+// bindOrIdle is Bind, but a range that is empty only now and then, as start_of_month .. today is, is up to date.
+// It is a fault if it has yet to begin, has ended for good, or is empty at each time of the schedule.
+func (r *resolver) bindOrIdle(run placeholders.Run) (*placeholders.Values, []placeholders.Fault) {
 	values, faults := r.Scope.Bind(run)
-	if !slices.ContainsFunc(faults, isEmptyRange) || !r.hasValuesAround(run, -probeStep) || !r.hasValuesAround(run, probeStep) {
-		return values, faults, false
+	if !slices.ContainsFunc(faults, isEmptyRange) {
+		return values, faults
 	}
-	faults = slices.DeleteFunc(faults, isEmptyRange)
-	return nil, faults, len(faults) == 0
+	if cron := r.schedule(); !r.hasValuesAround(run, cron, -probeStep) || !r.hasValuesAround(run, cron, probeStep) {
+		return nil, faults
+	}
+	if faults = slices.DeleteFunc(faults, isEmptyRange); len(faults) > 0 {
+		return nil, faults
+	}
+	return &placeholders.Values{UpToDate: true}, nil
+}
+
+// CheckSomeRunHasValues refuses a feed whose scheduled Runs all have nothing to do, whatever its ranges hold just now.
+func (d *Templates) CheckSomeRunHasValues() {
+	if _, err := BusinessDays(d.feed); err != nil || d.HasFaults() || len(d.declared.Variables) == 0 {
+		return
+	}
+	cron := d.schedule()
+	if cron != nil && cron.Next(d.run.At).IsZero() { // That is the schedule's fault.
+		return
+	}
+	if !d.hasValuesAround(d.run, cron, -probeStep) && !d.hasValuesAround(d.run, cron, probeStep) {
+		d.Forbidden(d.paths("variables"), "whenever the feed runs, a range is empty or has only closed days, so nothing would ever be read: "+
+			"widen the range, as in today-1bd .. today, or change spec.schedule")
+	}
+}
+
+// schedule is nil without a valid one. A Run may then be at any time.
+func (r *resolver) schedule() *schedule.Schedule {
+	cron, _ := Schedule(r.feed)
+	return cron
 }
 
 // hasValuesAround reports whether an earlier Run, or with a positive step a later one, has no empty range.
-func (r *resolver) hasValuesAround(run placeholders.Run, step time.Duration) bool {
-	cron, _ := schedule.Parse(r.schedule, run.Zone) // Without a valid one, a Run may be at any time.
-	if cron != nil {
-		cron = cron.Only(r.runsOn)
-	}
+func (r *resolver) hasValuesAround(run placeholders.Run, cron *schedule.Schedule, step time.Duration) bool {
 	from := run.At
 	for i := range probes {
-		switch run.At = from.Add(time.Duration(i+1) * step); {
+		switch run.At = from.Add(time.Duration(i) * step); {
 		case cron != nil && step > 0:
 			run.At = cron.Next(run.At)
 		case cron != nil:

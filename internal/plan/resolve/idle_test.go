@@ -50,6 +50,22 @@ var _ = Describe("A range that is empty on Monday, 1 June", func() {
 		Expect(narrowed("runOn: BusinessDays").Faults).To(BeEmpty())
 	})
 
+	DescribeTable("or on any other day is refused if no Run would read anything", func(days, schedule string) {
+		Expect(verdict(days, schedule)).To(specs.RefuseOnly("spec.variables", "nothing would ever be read"))
+	},
+		Entry("with a weekend each Monday", "today-2 .. today step 1bd", "0 6 * * MON"),
+		Entry("with a Saturday each Sunday", "yesterday .. today step 1bd", "0 6 * * SUN"),
+		Entry("with a Sunday each Sunday, though it has values now", "today .. today+1 step 1bd", "0 6 * * SUN"),
+		Entry("with one weekend for good", "2026-05-30 .. 2026-06-01 step 1bd", ""),
+		Entry("with no day at all when it runs", "today .. start_of_week+6d", "0 6 * * SUN"),
+	)
+
+	It("is not refused for its closed days if some Run has others", func() {
+		Expect(verdict("today-2 .. today step 1bd", "0 6 * * MON,TUE").Faults).To(BeEmpty())
+		Expect(verdict("2026-05-30 .. today step 1bd", "0 6 * * *").Faults).To(BeEmpty())
+		Expect(verdict("today .. 2026-06-02", "0 6 * * *").Faults).To(BeEmpty())
+	})
+
 	It("renders as no text, and still shows its template's faults", func() {
 		request := resolve.RenderRequest{Template: "{day}", At: first, Variables: []string{"day = start_of_month .. today"}}
 		Expect(resolve.Render(request)).To(BeEmpty())

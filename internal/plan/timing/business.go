@@ -125,7 +125,7 @@ func (b *Business) Around(at time.Time) (previous, next time.Time, found bool) {
 	}
 	open := b.cron.Only(b.days.IsOpen)
 	if spec := b.feed.FeedSpec(); spec.IsNarrowed() {
-		open = b.cron.Only(resolve.RunsOn(spec, b.days))
+		open, _ = Schedule(spec) // Its cron and its days are valid.
 	}
 	previous, next = open.Latest(at), open.Next(at)
 	return previous, next, !previous.IsZero() && !next.IsZero()

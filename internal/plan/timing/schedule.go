@@ -14,25 +14,8 @@ import (
 // Zone returns the zone of a feed's schedule and placeholders.
 func Zone(spec *v1alpha1.FeedSpec) (*time.Location, error) { return wallclock.Zone(spec.TimeZone) }
 
-// Schedule returns a feed's schedule, or nil when it has none. If it is narrowed, the feed must have its Calendar.
-func Schedule(spec *v1alpha1.FeedSpec) (*schedule.Schedule, error) {
-	if spec.Schedule == "" {
-		return nil, nil
-	}
-	zone, err := Zone(spec)
-	if err != nil {
-		return nil, err
-	}
-	cron, err := schedule.Parse(spec.Schedule, zone)
-	if err != nil || !spec.IsNarrowed() {
-		return cron, err
-	}
-	days, err := resolve.BusinessDays(spec)
-	if err != nil {
-		return nil, err
-	}
-	return cron.Only(resolve.RunsOn(spec, days)), nil
-}
+// Schedule returns a feed's schedule, as its Calendar narrows it, or nil when it has none.
+func Schedule(spec *v1alpha1.FeedSpec) (*schedule.Schedule, error) { return resolve.Schedule(spec) }
 
 // ScheduleInForce returns nil for a source that is absent, suspended or has no valid schedule.
 func ScheduleInForce(source *v1alpha1.Datasource) *schedule.Schedule {
