@@ -50,15 +50,18 @@ var _ = Describe("A feed with dueBy", func() {
 	}
 	messages := func() []*v1alpha1.Run { return messagesOf(sales) }
 	BeforeEach(func() {
-		setTime("2026-10-24T23:00:00+02:00")
+		setTime("2026-10-23T23:00:00+02:00")
 		files, sales = newClaims(), datasource("sales", "30 23 * * *")
 		sales.Spec.Files.DueBy = "06:00"
 		sales.Spec.Notify = []v1alpha1.Notification{{Webhook: &v1alpha1.WebhookNotification{ConnectionRef: v1alpha1.Reference{Name: "chat"}}}}
 		create(chat(), filesConnection(), sales)
+		files.put("sales_20261020.csv", "n\n1\n")
 		files.put("sales_20261021.csv", "n\n1\n")
 		files.put("sales_20261022.csv", "n\n1\n")
+		setTime("2026-10-23T23:30:00+02:00", sales)
+		files.work(sales)
 		setTime("2026-10-24T23:30:00+02:00", sales)
-		run = activeRun(sales, 1)
+		run = activeRun(sales, 2)
 		jobOf(run)
 		setTime("2026-10-25T05:58:00+01:00")
 		poll("2026-10-25T06:00:00+01:00")
@@ -99,7 +102,66 @@ var _ = Describe("A feed with dueBy", func() {
 		frozen, result := files.work(sales)
 		Expect(frozen.Run.MayWait).To(BeTrue())
 		Expect(result.Outcome).To(Equal(v1alpha1.OutcomeCommitted))
-		Expect(daysOf(sales)()).To(Equal(map[string]string{"21": "Complete", "22": "Complete", "23": "Missing", "24": "Complete"}))
+		Expect(daysOf(sales)()).To(Equal(map[string]string{"20": "Complete", "21": "Complete", "22": "Complete", "23": "Missing", "24": "Complete"}))
+	})
+})
+
+var _ = Describe("Three stores with dueBy, of which two are late", func() {
+	var (
+		files claims
+		sales *v1alpha1.Datasource
+		rest  *v1alpha1.Run
+	)
+	send := func(store string) { files.put(store+"_16.csv", "n\n1\n") }
+	BeforeEach(func() {
+		setTime("2026-10-17T05:00:00+02:00")
+		files, sales = newClaims(), datasource("sales", "0 6 * * *")
+		sales.Spec.Variables = []string{"store = a, b, c", "day = yesterday .. today"}
+		sales.Spec.Files.Pattern, sales.Spec.Files.DueBy = "{store}_{day:dd}.csv", "09:00"
+		sales.Spec.Notify = []v1alpha1.Notification{{Webhook: &v1alpha1.WebhookNotification{ConnectionRef: v1alpha1.Reference{Name: "chat"}}}}
+		create(chat(), filesConnection(), sales)
+		send("a")
+		setTime("2026-10-17T06:00:00+02:00", sales)
+		run := activeRun(sales, 1)
+		files.poll(run, "2026-10-17T06:05:00+02:00")
+		Expect(messagesOf(sales)).To(BeEmpty())
+		setTime("2026-10-17T09:00:00+02:00", run)
+		files.work(sales)
+		Expect(read(sales)).To(And(haveTrouble(1), HaveField("Status.Table.Rows", BeEquivalentTo(1))))
+		Eventually(func() []*v1alpha1.Run { return messagesOf(sales) }).Should(ConsistOf(HaveField("Spec.Message.Started", ConsistOf(HaveField("State", "Incomplete")))))
+		succeedWith(messagesOf(sales)[0], v1alpha1.RunResult{Outcome: v1alpha1.OutcomeNotified})
+		rest = activeRun(sales, 2)
+		files.poll(rest, "2026-10-17T09:05:00+02:00")
+	})
+
+	It("load the first at that time, and each of the others when it comes", func() {
+		send("b")
+		setTime("2026-10-17T09:05:00+02:00", rest)
+		files.work(sales)
+		Expect(read(sales)).To(And(haveTrouble(1), HaveField("Status.Table.Rows", BeEquivalentTo(2))))
+		rest = activeRun(sales, 3)
+		files.poll(rest, "2026-10-17T09:10:00+02:00")
+		send("c")
+		setTime("2026-10-17T09:10:00+02:00", rest)
+		files.work(sales)
+		Expect(read(sales)).To(And(haveTrouble(0), HaveField("Status.Table.Rows", BeEquivalentTo(3))))
+		Eventually(func() []*v1alpha1.Run { return messagesOf(sales) }).Should(ContainElement(HaveField("Spec.Message.Ended", HaveLen(1))))
+		idle(sales, 3)
+	})
+
+	It("hold up no Run by hand, and are waited for until just before the next scheduled time", func() {
+		create(salesRunAt("mine", "2026-10-17T09:00:00+02:00"))
+		setTime("2026-10-17T09:01:00+02:00", rest)
+		Expect(activeRun(sales, 3).Name).To(Equal("mine"))
+		files.work(sales)
+		setTime("2026-10-17T09:10:00+02:00", sales)
+		rest = activeRun(sales, 4)
+		files.poll(rest, "2026-10-17T09:15:00+02:00")
+		setTime("2026-10-18T05:55:00+02:00", rest)
+		frozen, _ := files.work(sales)
+		Expect(frozen.Run.MayWait).To(BeFalse())
+		setTime("2026-10-18T05:59:00+02:00", sales)
+		Consistently(current(sales)).Should(And(haveTrouble(1), HaveField("Status.LastRunNumber", BeEquivalentTo(4))))
 	})
 })
 

@@ -48,6 +48,8 @@ type File struct {
 	Combination int
 	// Companions has an entry for each of the Readiness's that is no marker.
 	Companions []connector.Entry
+	// WhyNot is set for a file that is not ready.
+	WhyNot string
 }
 
 // Result is what Find found.
@@ -58,10 +60,10 @@ type Result struct {
 	Matches [][]string
 	// Missing holds the String of each combination that matches nothing.
 	Missing []string
-	// NotReady gives the reason for each matching file that may still be uploading. Waiting has those files, in
-	// the same order. They are in no other field.
+	// NotReady gives the reason for each matching file that may still be uploading. Waiting holds each combination's
+	// such files, in order. They are in no other field.
 	NotReady []string
-	Waiting  []File
+	Waiting  [][]File
 	// Hint is set when nothing matches. It says what is there instead, for the end of a message:
 	// "in/MI holds SALES_20261015.CSV, notes.txt".
 	Hint string
@@ -85,24 +87,22 @@ func Find(ctx context.Context, source connector.Source, fixedFolder string, comb
 		return Result{}, err
 	}
 
-	result := Result{Matches: make([][]string, len(combinations))}
+	result := Result{Matches: make([][]string, len(combinations)), Waiting: make([][]File, len(combinations))}
 	above := strings.TrimSuffix(clean(fixedFolder), "/") + "/"
 	for _, name := range slices.Sorted(maps.Keys(w.files)) {
 		file := w.files[name]
 		file.Name = strings.TrimPrefix(name, above)
-		var reason string
-		if file.Companions, reason = ready.check(file.Entry, w.companions); reason != "" {
-			result.NotReady, result.Waiting = append(result.NotReady, reason), append(result.Waiting, file)
-			delete(w.files, name)
+		if file.Companions, file.WhyNot = ready.check(file.Entry, w.companions); file.WhyNot != "" {
+			result.NotReady, w.files[name] = append(result.NotReady, file.WhyNot), file
 		} else {
 			result.Files = append(result.Files, file)
 		}
 	}
 	for i, s := range searches {
 		if s.combination == i {
-			slices.Sort(s.paths)
-			s.paths = slices.DeleteFunc(slices.Compact(s.paths), func(name string) bool { _, taken := w.files[name]; return !taken })
+			s.paths, result.Waiting[i] = w.sortOut(s.paths)
 		}
+		result.Waiting[i] = result.Waiting[s.combination]
 		if result.Matches[i] = s.paths; len(s.paths) == 0 {
 			result.Missing = append(result.Missing, combinations[i].String())
 		}
@@ -111,6 +111,19 @@ func Find(ctx context.Context, source connector.Source, fixedFolder string, comb
 		result.Hint = hint(ctx, source, searches[0])
 	}
 	return result, nil
+}
+
+// sortOut orders a search's paths, and takes out the files that are not ready.
+func (w *walk) sortOut(paths []string) (ready []string, waiting []File) {
+	slices.Sort(paths)
+	for _, name := range slices.Compact(paths) {
+		if file := w.files[name]; file.WhyNot != "" {
+			waiting = append(waiting, file)
+		} else {
+			ready = append(ready, name)
+		}
+	}
+	return ready, waiting
 }
 
 // clean normalises a folder's path. The root is "".

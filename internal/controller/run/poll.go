@@ -11,22 +11,20 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/controller/status"
+	"daybook.dev/daybook/internal/plan/due"
 	"daybook.dev/daybook/internal/protocol/names"
 	"daybook.dev/daybook/internal/protocol/report"
 )
 
-// pollInterval is how often a Run with waitFor or dueBy polls for its files. Each poll is a Job of its own.
-const pollInterval = 5 * time.Minute
-
 // waitForFiles schedules the next poll after one that found files missing or lost its report. Repeating the latter is
 // safe, since a worker finds its Run's earlier commit.
 func waitForFiles(run *v1alpha1.Run, until, now time.Time) status.Progress {
-	next := now.Add(pollInterval)
+	next := now.Add(due.PollInterval)
 	if until.Before(next) {
 		next = until
 	}
-	if due := run.Status.Due; due != nil && run.Status.StartTime.Before(&due.Time) && due.Time.Time.Before(next) {
-		next = due.Time.Time
+	if files := run.Status.Due; files != nil && run.Status.StartTime.Before(&files.Time) && files.Time.Time.Before(next) {
+		next = files.Time.Time
 	}
 	noteOverdue(run)
 	waitUntil(run, next)
@@ -63,6 +61,9 @@ func (r *reconciler) betweenPolls(ctx context.Context, run *v1alpha1.Run) (statu
 	parent, others, err := r.queueOf(ctx, run)
 	if err != nil {
 		return status.Progress{}, err
+	}
+	if end, givesWay := restGivesWay(run, others); givesWay {
+		return end, nil
 	}
 	if run.Status.Outage != nil && parent != nil {
 		if end, givesWay := giveWay(run, parent, others, r.Clock.Now()); givesWay {

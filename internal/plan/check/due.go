@@ -6,7 +6,6 @@ import (
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/plan/due"
 	"daybook.dev/daybook/internal/plan/findings"
-	"daybook.dev/daybook/internal/plan/resolve"
 	"daybook.dev/daybook/internal/plan/timing"
 )
 
@@ -31,13 +30,9 @@ func checkDueBy(f *findings.List, ds *v1alpha1.Datasource, now time.Time) {
 	const layout = "Mon 2006-01-02 15:04"
 	at := cron.Next(now.Add(-time.Second))
 	wait := due.At(ds, at)
-	until := wait.Until.In(at.Location()).Format("Mon 15:04")
-	text := "for the Run of " + at.Format(layout) + ": " + wait.Due.Format(layout) + ", waits until " + until
+	text := "for the Run of " + at.Format(layout) + ": " + wait.Due.Format(layout) + ", waits until " + wait.Until.In(at.Location()).Format("Mon 15:04")
 	f.Previews = append(f.Previews[:min(len(f.Previews), findings.MaxPreviews-1)], findings.Preview{Field: path.String(), Text: text})
 	if waitFor := files.WaitFor.Or(0); waitFor > 0 && at.Add(waitFor).Before(wait.Due) {
 		f.Warn(filesPath.Child("waitFor"), "it ends before dueBy, so the Run waits until dueBy: to go on waiting after that, raise or remove this")
-	}
-	if files.WaitFor == "" && files.Missing != v1alpha1.MissingFail && len(timing.Values(&ds.Spec, resolve.Limits{}, at)) > 1 {
-		f.Warn(path, "one late file holds back the others until %s: to load those sooner, set waitFor", until)
 	}
 }

@@ -14,8 +14,8 @@ import (
 const (
 	// longestOverdue bounds the wait of a weekly or monthly feed, whose other Runs queue behind it.
 	longestOverdue = 24 * time.Hour
-	// lastPoll is left for the last poll, so that the next scheduled Run is not late.
-	lastPoll = 5 * time.Minute
+	// PollInterval is how often a Run polls for its files. One is left for the last poll, so that the next Run is not late.
+	PollInterval = 5 * time.Minute
 )
 
 // Wait is a Run's wait for its files.
@@ -24,6 +24,9 @@ type Wait struct {
 	Due time.Time
 	// Until is the time of the last poll. It is zero for a Run that does not wait.
 	Until time.Time
+	// LoadsWhatCame says that from Due on, the files that have come do not wait for the others. The Run then ends, and
+	// a Repair waits in its place.
+	LoadsWhatCame bool
 }
 
 // ParseClock returns how far past midnight a clock that shows a time of day is.
@@ -37,11 +40,31 @@ func ParseClock(text string) (time.Duration, error) {
 
 // Of returns a Run's wait. Only a scheduled Run has a due time: whoever asks for any other wants its answer.
 func Of(run *v1alpha1.Run, feed v1alpha1.Feed) Wait {
-	isScheduled := run.Labels[v1alpha1.LabelTrigger] == v1alpha1.TriggerSchedule && !run.Spec.Backfill && !run.Spec.DryRun && run.Spec.Task == ""
+	if IsRest(run) && feed != nil {
+		wait := Latest(feed)
+		return Wait{Until: wait.Until, LoadsWhatCame: wait.LoadsWhatCame}
+	}
+	if run.Spec.Task != "" {
+		return Wait{}
+	}
+	isScheduled := run.Labels[v1alpha1.LabelTrigger] == v1alpha1.TriggerSchedule && !run.Spec.Backfill && !run.Spec.DryRun
 	if wait := At(feed, run.At()); isScheduled && !wait.Due.IsZero() {
 		return wait
 	}
 	return Wait{Until: timing.WaitsUntil(run, feed)}
+}
+
+// IsRest reports the Repair that waits for the rest of a scheduled Run's files.
+func IsRest(run *v1alpha1.Run) bool {
+	return run.Spec.Task == v1alpha1.TaskRepair && run.Labels[v1alpha1.LabelTrigger] == v1alpha1.TriggerBook
+}
+
+// Latest returns the wait of a feed's latest scheduled Run.
+func Latest(feed v1alpha1.Feed) Wait {
+	if at := feed.FeedStatus().LastScheduleTime; at != nil {
+		return At(feed, at.Time)
+	}
+	return Wait{}
 }
 
 // At returns the wait of a feed's scheduled Run for a time. It is zero without a valid dueBy.
@@ -72,13 +95,13 @@ func At(feed v1alpha1.Feed, at time.Time) Wait {
 		due = wallclock.Reached(date.Add(clock), zone)
 	}
 	if waitFor := ds.Spec.Files.WaitFor; waitFor != "" {
-		return Wait{due, wallclock.Later(due, at.Add(waitFor.Or(0)))}
+		return Wait{Due: due, Until: wallclock.Later(due, at.Add(waitFor.Or(0)))}
 	}
 	until := due.Add(longestOverdue)
-	if next := cron.Next(wallclock.Later(due, at)); !next.IsZero() && next.Add(-lastPoll).Before(until) {
-		until = wallclock.Later(due, next.Add(-lastPoll))
+	if next := cron.Next(wallclock.Later(due, at)); !next.IsZero() && next.Add(-PollInterval).Before(until) {
+		until = wallclock.Later(due, next.Add(-PollInterval))
 	}
-	return Wait{due, until}
+	return Wait{Due: due, Until: until, LoadsWhatCame: ds.Spec.Files.Missing != v1alpha1.MissingFail}
 }
 
 // Previous returns a feed's last scheduled time on a date before that of at, or the zero time.

@@ -53,6 +53,12 @@ var _ = DescribeTable("Any other Run has only waitFor", func(trigger, spec strin
 	Entry("a backfill", v1alpha1.TriggerSchedule, "backfill: true", time.Hour),
 )
 
+var _ = DescribeTable("What has come is loaded at dueBy, unless the spec asks for all", func(files string, loads bool) {
+	feed := specs.Sales(`files: {dueBy: "09:00", ` + files + `}`)
+	Expect(due.At(feed, specs.At("2026-10-17T02:30:00+02:00")).LoadsWhatCame).To(Equal(loads))
+	Expect(check.Feed(feed, nil, specs.World())).To(specs.AcceptWith())
+}, Entry(nil, "", true), Entry(nil, "waitFor: 8h", false), Entry(nil, "missing: Fail", false))
+
 var _ = Describe("The checker", func() {
 	DescribeTable("refuses dueBy", func(changes, want string) {
 		Expect(check.Feed(specs.Sales(changes), nil, specs.World())).To(specs.RefuseOnly("spec.files.dueBy", want))
@@ -62,15 +68,6 @@ var _ = Describe("The checker", func() {
 		Entry(nil, `files: {dueBy: "09:00Z"}`, "spec.timeZone"),
 		Entry(nil, `schedule: "", files: {dueBy: "09:00"}`, "set spec.schedule"),
 		Entry(nil, `files: {dueBy: "09:00", missing: Allow}`, "no file is owed"),
-	)
-
-	DescribeTable("warns if one late file would hold back others all day", func(changes string, warnings ...string) {
-		Expect(check.Feed(specs.Sales(changes), nil, specs.World())).To(specs.AcceptWith(warnings...))
-	},
-		Entry(nil, `files: {dueBy: "09:00"}`, "one late file holds back the others until Mon 02:25"),
-		Entry(nil, `files: {dueBy: "09:00", waitFor: 8h}`),
-		Entry(nil, `files: {dueBy: "09:00", missing: Fail}`),
-		Entry(nil, `files: {dueBy: "09:00"}, variables: ["branch = a", "day = today-3 .. today"]`),
 	)
 
 	It("previews dueBy, and warns of a waitFor that ends before it", func() {

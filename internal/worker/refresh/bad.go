@@ -28,8 +28,6 @@ var ErrBadItems = errors.New("some files or calls had to be left out")
 type BadItem struct {
 	Item
 	Cause string
-	// IsWaiting says that it is only not ready. The book has no other kind of gap within a value.
-	IsWaiting bool `json:",omitempty"`
 }
 
 // GeneralError is a failure that no item is to blame for, such as a refused login.
@@ -64,14 +62,23 @@ func (t Task) MayLeaveOut(item Item) bool {
 		isFile && (t.Spec.Files.IfInvalid == v1alpha1.IfInvalidSkip || failedBefore && !t.Plan.Run.Force))
 }
 
-// Sift takes out the items that a rollback has barred, and those that have failed before and still do.
-func (t Task) Sift(ctx context.Context, source Source, items []Item) (good []Item, bad []BadItem, _ error) {
+// IsNew reports a file that the table lacks, and that is not known to be bad.
+func (t Task) IsNew(file Item) bool {
+	_, failedBefore := t.bad[file.Fingerprint]
+	held := t.Targets[file.Combination].Holding
+	isHeld := held.IsLoaded && (len(held.Files) == 0 || slices.Contains(held.Files, file.Name))
+	return !isHeld && !failedBefore && !t.Keeper.Book.IsBarred(file.Fingerprint)
+}
+
+// Sift moves to a listing's bad items those that a rollback has barred, and those that have failed before and still do.
+func (t Task) Sift(ctx context.Context, source Source, listing Listing) (Listing, error) {
 	var again []Item
-	for _, item := range items {
+	var bad []BadItem
+	for _, item := range listing.Items {
 		before, failedBefore := t.bad[item.Fingerprint]
 		switch isBarred := t.Keeper.Book.IsBarred(item.Fingerprint) && !t.Plan.Run.Force; {
 		case isBarred && t.IsSnapshot():
-			return nil, nil, fault.Permanentf("%s: %s", item.Path, barredCause)
+			return listing, fault.Permanentf("%s: %s", item.Path, barredCause)
 		case isBarred:
 			bad = append(bad, BadItem{Item: item, Cause: item.Path + ": " + barredCause})
 		case !failedBefore || !t.MayLeaveOut(item):
@@ -88,7 +95,9 @@ func (t Task) Sift(ctx context.Context, source Source, items []Item) (good []Ite
 	for _, item := range bad {
 		isBad[item.Fingerprint] = true
 	}
-	return slices.DeleteFunc(slices.Clone(items), func(item Item) bool { return isBad[item.Fingerprint] }), bad, err
+	listing.Items = slices.DeleteFunc(slices.Clone(listing.Items), func(item Item) bool { return isBad[item.Fingerprint] })
+	listing.AddBad(bad...)
+	return listing, err
 }
 
 // Blame finds the items that a failure from Suspect is due to, and tells the book. It returns ErrBadItems if the refresh

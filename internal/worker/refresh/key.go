@@ -55,7 +55,8 @@ func resolveKey(t Task, all schema.Columns, listing Listing, batch Batch) (k key
 			k.columns = append(k.columns, all[position])
 		}
 	}
-	k.findsRepeats = k.columns.Index(schema.FileColumn) < 0 || check.RepeatedKeys(spec) != v1alpha1.RepeatedKeysKeepAll
+	namesItems := k.columns.Index(schema.FileColumn) >= 0 || t.IsKeyedByValues() // Its rows are meant to share it.
+	k.findsRepeats = !namesItems || check.RepeatedKeys(spec) != v1alpha1.RepeatedKeysKeepAll
 	if slices.ContainsFunc(k.columns, func(c schema.Column) bool { return batch.Added.Index(c.Name) < 0 }) {
 		isShared := slices.ContainsFunc(t.Resolved.Params, func(c schema.Column) bool { return narrows(t, c) })
 		if isShared && check.RepeatedKeys(spec) != v1alpha1.RepeatedKeysKeepLast {

@@ -56,8 +56,9 @@ type Look struct {
 	// NotReady says why a file that does match cannot be read yet.
 	NotReady string `json:",omitempty"`
 	// Held names a file that is not read for this combination, since the table has it or another combination takes it.
-	Held string    `json:",omitempty"`
-	Bad  []BadItem `json:",omitempty"`
+	Held string `json:",omitempty"`
+	// Bad are the items that cannot be loaded, and Waiting the files that are not ready while others are.
+	Bad, Waiting []BadItem `json:",omitempty"`
 	// IsPartial says that the items are not all of the combination's files, so that each replaces only its own rows.
 	IsPartial bool `json:",omitempty"`
 }

@@ -57,7 +57,7 @@ func callsOf(t refresh.Task) []resolve.Combination {
 	return t.Resolved.Combinations
 }
 
-func (s source) List(ctx context.Context, t refresh.Task) (listing refresh.Listing, _ error) {
+func (s source) List(ctx context.Context, t refresh.Task) (refresh.Listing, error) {
 	var items []refresh.Item
 	for i, call := range callsOf(t) {
 		items = append(items, refresh.Item{
@@ -66,10 +66,7 @@ func (s source) List(ctx context.Context, t refresh.Task) (listing refresh.Listi
 			Fingerprint: t.Targets[i].Fingerprint(), Combination: i,
 		})
 	}
-	items, bad, err := t.Sift(ctx, s, items)
-	listing.Items = items
-	listing.AddBad(bad...)
-	return listing, err
+	return t.Sift(ctx, s, refresh.Listing{Items: items})
 }
 
 // Read follows each call's pages to their end, or in a dry run until there are enough records to show.

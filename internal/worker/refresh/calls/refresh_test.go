@@ -202,10 +202,10 @@ var _ = Describe("An API source", func() {
 		Expect(r.With("repeatedKeys: KeepAll").Refresh().RowsWritten).To(BeEquivalentTo(2))
 	})
 
-	It("replaces whole calls when the keys are _param_ columns alone, and says so", func() {
+	It("replaces whole calls when the keys are _param_ columns alone, with no note", func() {
 		given := rig.Answers{"/x": `[{"id": 1}, {"id": 2}]`, "/y": `[{"id": 3}]`}
 		r := rig.NewAPIDatasource(`{variables: ["b = x, y"], api: {path: "{b}"}, mode: Append, keys: [_param_b]}`, given)
-		Expect(r.Refresh()).To(And(HaveField("RowsWritten", int64(3)), HaveField("Notes", ConsistOf(ContainSubstring("all are kept")))))
+		Expect(r.Refresh()).To(And(HaveField("RowsWritten", int64(3)), HaveField("Notes", BeEmpty())))
 		given["/x"], given["/y"] = `[{"id": 4}, {"id": 5}]`, `[]`
 		Expect(r.Refresh().RowsReplaced).To(BeEquivalentTo(3))
 		Expect(r.Lines()).To(Equal([]string{"id:integer", "4", "5"}))

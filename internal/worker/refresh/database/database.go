@@ -39,7 +39,7 @@ func Open(t refresh.Task) (refresh.Source, error) {
 func (source) Close() {}
 
 // List has an item for each combination. A dry run asks only for the first.
-func (s source) List(ctx context.Context, t refresh.Task) (listing refresh.Listing, _ error) {
+func (s source) List(ctx context.Context, t refresh.Task) (refresh.Listing, error) {
 	// The journal then shows when the query was changed, without holding what it says.
 	sum := sha256.Sum256([]byte(t.Spec.Database.Query))
 	items := make([]refresh.Item, len(t.Targets))
@@ -49,10 +49,7 @@ func (s source) List(ctx context.Context, t refresh.Task) (listing refresh.Listi
 	if t.Plan.Run.DryRun {
 		items = items[:1]
 	}
-	items, bad, err := t.Sift(ctx, s, items)
-	listing.Items = items
-	listing.AddBad(bad...)
-	return listing, err
+	return t.Sift(ctx, s, refresh.Listing{Items: items})
 }
 
 // Read stages each result as it comes. One that breaks off fails the whole Batch.

@@ -42,16 +42,20 @@ const uploadTime = 15 * time.Minute
 // noteWaiting keeps a value owed while one of its files is not ready, and others load. Where names hold no date, a file
 // that has only just come belongs to the next refresh, or a steady stream of them would always be trouble.
 func (f found) noteWaiting(t refresh.Task, ready discover.Readiness, listing *refresh.Listing) {
-	isStream := len(f.Waiting) > 0 && !t.IsSnapshot() && keepsItsNames(t)
-	for i, file := range f.Waiting {
-		item := refresh.Item{Entry: file.Entry, Name: file.Name, Combination: f.from + file.Combination, Fingerprint: "not ready: " + file.Name}
-		switch {
-		case len(f.Matches[file.Combination]) == 0:
-		case isStream && ready.Now.Sub(file.ModTime).Abs() < ready.MinAge+uploadTime:
-			listing.Edit(item.Combination, func(look *refresh.Look) { look.IsPartial = true })
-		default:
-			listing.AddBad(refresh.BadItem{Item: item, Cause: f.NotReady[i], IsWaiting: true})
+	isStream := len(f.NotReady) > 0 && !t.IsSnapshot() && keepsItsNames(t)
+	for i, files := range f.Waiting {
+		if len(files) == 0 || len(f.Matches[i]) == 0 {
+			continue
 		}
+		listing.Edit(f.from+i, func(look *refresh.Look) {
+			look.IsPartial = true
+			for _, file := range files {
+				if !isStream || ready.Now.Sub(file.ModTime).Abs() >= ready.MinAge+uploadTime {
+					item := refresh.Item{Entry: file.Entry, Name: file.Name, Combination: f.from + i, Fingerprint: "not ready: " + file.Name}
+					look.Waiting = append(look.Waiting, refresh.BadItem{Item: item, Cause: file.WhyNot})
+				}
+			}
+		})
 	}
 }
 

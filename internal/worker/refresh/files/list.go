@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/hex"
 	"path"
-	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -37,10 +36,12 @@ func (s *source) List(ctx context.Context, t refresh.Task) (listing refresh.List
 		own.Missing = own.owed
 	}
 	listing.Result = describeGaps(own.Result)
-	if gaps := own.awaited(t); t.Plan.Run.MayWait && len(gaps.Missing)+len(gaps.NotReady) > 0 {
+	if gaps, waits, err := s.awaited(ctx, t, own, ready); waits || err != nil {
 		listing.Result = describeGaps(gaps)
-		listing.Result.Outcome = v1alpha1.OutcomeNotReady
-		return listing, nil
+		if err == nil {
+			listing.Result.Outcome = v1alpha1.OutcomeNotReady
+		}
+		return listing, err
 	}
 	if t.Own() > 0 {
 		err = checkGaps(own.policy(t), own.Result)
@@ -95,32 +96,15 @@ func (s *source) find(ctx context.Context, t refresh.Task, span refresh.Span, re
 			continue
 		}
 		listing.Edit(f.from+i, func(look *refresh.Look) { look.Missing = path.Join(c.Folder, c.Pattern) })
+		if waiting := f.Waiting[i]; len(waiting) > 0 {
+			listing.Edit(f.from+i, func(look *refresh.Look) { look.NotReady = waiting[0].WhyNot })
+		}
 		if target := t.Targets[f.from+i]; !target.IsLoaded || target.Gap != "" || t.IsSnapshot() || target.Time.Equal(t.Plan.Run.At) && c.Label == target.Value {
 			f.owed = append(f.owed, c.String())
 		}
 	}
-	if err := s.noteNotReady(ctx, t, f, listing); err != nil {
-		return f, err
-	}
 	f.excuse(t, listing)
 	return f, addFingerprints(t, f.files)
-}
-
-// noteNotReady finds out which of the combinations with no file have one that may still be uploading.
-func (s *source) noteNotReady(ctx context.Context, t refresh.Task, f found, listing *refresh.Listing) error {
-	if len(f.NotReady) == 0 || len(f.Missing) == 0 || t.Plan.Run.MayWait && f.from == 0 {
-		return nil
-	}
-	all, err := discover.Find(ctx, s.connection, t.Resolved.FixedFolder, f.combinations, discover.Readiness{})
-	for i, paths := range all.Matches {
-		for _, reason := range f.NotReady {
-			if len(f.Matches[i]) == 0 && slices.ContainsFunc(paths, func(path string) bool { return strings.HasPrefix(reason, path+" ") }) {
-				listing.Edit(f.from+i, func(look *refresh.Look) { look.NotReady = reason })
-				break
-			}
-		}
-	}
-	return err
 }
 
 // sift returns the files that are not known to be bad, and notes the others.
@@ -138,9 +122,9 @@ func (s *source) sift(ctx context.Context, t refresh.Task, f found, listing *ref
 	if t.Plan.Run.DryRun {
 		return files, nil
 	}
-	files, bad, err := t.Sift(ctx, s, files)
-	listing.AddBad(bad...)
-	return files, err
+	sifted, err := t.Sift(ctx, s, refresh.Listing{Items: files, Looks: listing.Looks})
+	listing.Looks = sifted.Looks
+	return sifted.Items, err
 }
 
 // noteHeld names, for each combination, a good file that is not read for it. It passes on a bad one that another took.

@@ -6,6 +6,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"daybook.dev/daybook/internal/book"
 	"daybook.dev/daybook/test/support/rig"
 )
 
@@ -27,6 +28,16 @@ var _ = Describe("A file that is not ready while others load", func() {
 		Expect(r.At("2026-10-17T06:00:00Z").Refresh().Table.Rows).To(BeEquivalentTo(6))
 		Expect(r.Days()).To(ContainElement(HavePrefix("10-16 Complete 4")))
 	}, Entry("for long", time.Hour), Entry("for a minute", time.Minute))
+
+	It("is named for each value that it matches", func() {
+		r := rig.NewDatasource(byFile).With(`{variables: ["p = a, ab, abc"], files: {pattern: "{p}*.csv", markerSuffix: .done}}`)
+		ready(r, "ab.csv")
+		put(r, "abc.csv", payments, time.Hour)
+		r.Refresh()
+		const cause = "abc.csv has no abc.csv.done"
+		Expect(r.Entries(book.Invalid)).To(ConsistOf(HaveField("Value", "p=a"), HaveField("Value", "p=ab")))
+		Expect(r.Entries(book.NoFile)).To(ConsistOf(And(HaveField("Value", "p=abc"), HaveField("Cause", cause))))
+	})
 
 	It("is no trouble if it has only just come, and the next refresh reads the same names", func() {
 		r := rig.NewDatasource(byFile).With(`{schedule: "0 * * * *", files: {pattern: "*.csv", minAge: 30m}}`)
