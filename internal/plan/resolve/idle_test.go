@@ -60,6 +60,15 @@ var _ = Describe("A range that is empty on Monday, 1 June", func() {
 		Entry("with no day at all when it runs", "today .. start_of_week+6d", "0 6 * * SUN"),
 	)
 
+	It("is held to the schedule in a Run too, unless that has variables of its own", func() {
+		w := specs.World()
+		w.Datasources["sales"] = specs.Sales(`schedule: "0 6 1 * *"`)
+		run := specs.Run(`datasourceRef: {name: sales}, at: "2026-10-17T00:30:00Z", variables: ["day = start_of_month .. today"]`)
+		Expect(check.Run(run, w).Faults).To(BeEmpty())
+		w.Datasources["sales"].Spec.Variables[1], run.Spec.Variables = run.Spec.Variables[0], nil
+		Expect(check.Run(run, w).Err()).To(MatchError(ContainSubstring("nothing would ever be read")))
+	})
+
 	It("is not refused for its closed days if some Run has others", func() {
 		Expect(verdict("today-2 .. today step 1bd", "0 6 * * MON,TUE").Faults).To(BeEmpty())
 		Expect(verdict("2026-05-30 .. today step 1bd", "0 6 * * *").Faults).To(BeEmpty())
