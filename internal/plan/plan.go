@@ -71,6 +71,8 @@ type Run struct {
 	MayWait bool `json:"mayWait,omitempty"`
 	// WaitsFrom, if set, is the first day for whose missing files it waits.
 	WaitsFrom string `json:"waitsFrom,omitempty"`
+	// LoadsWhatCame ends the wait as soon as there is a new file, though others are missing.
+	LoadsWhatCame bool `json:"loadsWhatCame,omitempty"`
 	// Looks counts the polls before this one, each of which had a Plan of its own.
 	Looks int32 `json:"looks,omitempty"`
 

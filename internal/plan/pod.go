@@ -65,7 +65,11 @@ func (p *Plan) Claims() []Claim {
 
 // Shards returns how many pods share the Run's work. A dry run or a task always uses one.
 func (p *Plan) Shards() int {
-	if p.Datasource == nil || p.Run.DryRun || p.Run.Task != "" {
+	if p.Datasource == nil || p.Run.DryRun {
+		return 1
+	}
+	// A Snapshot's repair reads all of its files again.
+	if task := p.Run.Task; task != "" && (task != v1alpha1.TaskRepair || p.Datasource.ModeOrDefault() != v1alpha1.ModeSnapshot) {
 		return 1
 	}
 	return p.Datasource.Worker.ShardsOrDefault()

@@ -20,7 +20,7 @@ const (
 	busySyncDelay = 15 * time.Minute
 )
 
-// bookRun returns the Sync or the owed delivery that the book calls for. A feed has one such Run at a time.
+// bookRun returns the Sync, the Repair or the owed delivery that the book calls for. A feed has one such Run at a time.
 func (s *state) bookRun() *v1alpha1.Run {
 	kept := &s.status.Book
 	if kept.NextTryTime.After(s.now) || slices.ContainsFunc(s.runs, func(run *v1alpha1.Run) bool {
@@ -39,6 +39,8 @@ func (s *state) bookRun() *v1alpha1.Run {
 	} else if s.isRestoring() || !slices.ContainsFunc(s.runs, willBringPage) && s.needsSync() {
 		run = s.newRun(s.nameForBook("sync"), v1alpha1.TriggerBook, s.now)
 		run.Spec.Task = v1alpha1.TaskSync
+	} else {
+		run = s.restRun()
 	}
 	return run
 }
@@ -116,6 +118,8 @@ func (s *state) paceBookRuns(run *v1alpha1.Run, hasPage, cursorMoved bool) {
 			return
 		}
 		achieved = true
+	case run.Spec.Task == v1alpha1.TaskRepair:
+		achieved = hasReported && !timing.ChangedNothing(run.Status.Result)
 	case !status.IsOwnSync(run):
 		achieved = hasPage && !slices.ContainsFunc(s.copy.Agenda.Due, func(due book.Due) bool {
 			return due.At.Equal(run.At()) && due.Revision == int(run.Spec.Revision)

@@ -22,7 +22,6 @@ import (
 	"daybook.dev/daybook/internal/controller/status"
 	"daybook.dev/daybook/internal/plan"
 	"daybook.dev/daybook/internal/plan/check"
-	"daybook.dev/daybook/internal/plan/due"
 	"daybook.dev/daybook/internal/plan/lookup"
 )
 
@@ -164,11 +163,7 @@ func (r *reconciler) launch(ctx context.Context, run *v1alpha1.Run, parent v1alp
 		return status.Failed(status.ReasonRefused, err.Error()), nil
 	}
 	pinSnapshots(frozen, run)
-	until := due.Of(run, parent).Until
-	frozen.Run.MayWait = run.Spec.Task == "" && r.Clock.Now().Before(until)
-	if frozen.Run.MayWait && run.Status.Due != nil {
-		frozen.Run.WaitsFrom = status.DueDays(parent, run.At())[0]
-	}
+	until := allowWait(&frozen.Run, run, parent, r.Clock.Now())
 	site, err := r.siteOf(ctx, run.Namespace)
 	if err != nil {
 		return status.Progress{}, err

@@ -71,7 +71,7 @@ func IsRoutine(run *v1alpha1.Run) bool {
 	return isOrdinary && !IsBackfill(run) && !run.Spec.DryRun && !IsForBook(run)
 }
 
-// IsForBook reports a Sync or an owed delivery that the controller made.
+// IsForBook reports a Sync, a Repair or an owed delivery that the controller made.
 func IsForBook(run *v1alpha1.Run) bool {
 	return Trigger(run) == v1alpha1.TriggerBook && !SkipsQueue(run)
 }

@@ -24,7 +24,7 @@ func checkDatasource(f *findings.List, ds *v1alpha1.Datasource, w World) *resolv
 		lastRefresh = ds.Status.LastRefresh.Time
 	}
 	resolved := resolve.Datasource(f, spec, w.kindOf(spec.SourceConnection()), w.Limits, w.At, lastRefresh)
-	if resolved.IsIdle || resolved.UpToDate && !resolved.Scope.UsesLastRefresh() {
+	if resolved.IsIdle() {
 		f.Previews = append(f.Previews, findings.Preview{Field: "spec.variables", Text: "nothing to do: a range is empty at this time"})
 	} else if resolved.UpToDate {
 		f.Previews = append(f.Previews, findings.Preview{Field: "spec.variables", Text: "up to date: nothing is new since last_refresh"})

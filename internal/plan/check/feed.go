@@ -36,6 +36,7 @@ func Feed(feed, old v1alpha1.Feed, w World) findings.Verdict {
 	case *v1alpha1.Datasource:
 		resolved := checkDatasource(&f, feed, w)
 		resolved.CheckInitialRanges()
+		resolved.CheckSomeRunHasValues()
 		if before, _ := old.(*v1alpha1.Datasource); before != nil {
 			checkDatasourceUpdate(&f, feed, before, resolved.FixedFolder, w)
 			updated = true

@@ -99,7 +99,11 @@ func checkParent(f *findings.List, run *v1alpha1.Run, number int64, w World) *pa
 		w.bindCalendars(ds)
 		c.override(f, "variables", ds.Spec.Variables, run.Spec.Variables)
 		c.override(f, "parameters", ds.Spec.Parameters, run.Spec.Parameters)
-		c.parent, c.usesLastRefresh = ds, checkDatasource(&c.List, ds, w).Scope.UsesLastRefresh()
+		resolved := checkDatasource(&c.List, ds, w)
+		if len(run.Spec.Variables) == 0 && run.Spec.Task == "" {
+			resolved.CheckSomeRunHasValues()
+		}
+		c.parent, c.usesLastRefresh = ds, resolved.Scope.UsesLastRefresh()
 		return c.finish(run, w)
 	case kind == v1alpha1.KindOutput && w.Outputs[name] != nil:
 		output := w.Outputs[name].DeepCopy()

@@ -13,6 +13,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/calendar/wallclock"
 	"daybook.dev/daybook/internal/placeholders"
 	"daybook.dev/daybook/internal/plan/findings"
@@ -32,11 +33,8 @@ type resolver struct {
 	ScopeOK bool
 	// sampled is set when sample values replace ones that could not be computed. They give no previews.
 	sampled bool
-	// IsIdle is set when a range is empty at this time, though not at all the times of schedule.
-	IsIdle   bool
-	schedule string
-	// runsOn, if set, narrows schedule.
-	runsOn func(date time.Time) bool
+	// feed has the schedule and the Calendar.
+	feed *v1alpha1.FeedSpec
 }
 
 // templated is a field's parsed template.
@@ -105,14 +103,13 @@ func (r *resolver) bind() (values *placeholders.Values, upToDate bool) {
 	if !r.ScopeOK {
 		return nil, false
 	}
-	values, faults, isIdle := r.bindOrIdle(r.run)
-	r.IsIdle = isIdle
+	values, faults := r.bindOrIdle(r.run)
 	r.report(faults)
 	if values != nil && !values.UpToDate {
 		return values, false
 	}
 	r.sampled = true
-	return r.Scope.Sample(r.run), values != nil || isIdle
+	return r.Scope.Sample(r.run), values != nil
 }
 
 // CheckInitialRanges refuses a range that would be empty from initialLastRefresh, though a later value is in use.
@@ -122,7 +119,7 @@ func (r *resolver) CheckInitialRanges() {
 	}
 	first := r.run
 	first.LastRefresh = time.Time{}
-	_, faults, _ := r.bindOrIdle(first)
+	_, faults := r.bindOrIdle(first)
 	r.report(slices.DeleteFunc(faults, func(found placeholders.Fault) bool {
 		return !errors.Is(found.Err, placeholders.ErrEmptyRange) || r.Refused(specPath.Child("variables").Index(found.Line))
 	}))

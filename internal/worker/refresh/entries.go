@@ -74,9 +74,9 @@ func entriesOf(t Task, listing Listing, batch Batch, loads bool) (entries []book
 // stillLacks reports whether an earlier value with the same names stays owed: for a bad item, or a file that it waited for too.
 func (t Task) stillLacks(earlier book.Want, look Look) bool {
 	before, err := t.Keeper.Book.BadFiles([]book.Want{earlier})
-	return slices.ContainsFunc(look.Bad, func(bad BadItem) bool {
-		_, waited := before[bad.Fingerprint]
-		return !bad.IsWaiting || waited || err != nil
+	return len(look.Bad) > 0 || slices.ContainsFunc(look.Waiting, func(file BadItem) bool {
+		_, waited := before[file.Fingerprint]
+		return waited || err != nil
 	})
 }
 
@@ -98,7 +98,7 @@ func gapsOf(t Task, look Look, combination int) (entries []book.Entry) {
 		}
 		entries = append(entries, e)
 	}
-	for _, bad := range look.Bad {
+	for _, bad := range slices.Concat(look.Bad, look.Waiting) {
 		entries = append(entries, t.invalid(bad))
 	}
 	return entries
@@ -128,9 +128,7 @@ func describeLooks(t Task, listing Listing) (result v1alpha1.RunResult) {
 	}
 	for i := range t.Targets {
 		for _, bad := range listing.Looks[i].Bad {
-			if !bad.IsWaiting {
-				causes = append(causes, bad.Cause)
-			}
+			causes = append(causes, bad.Cause)
 		}
 	}
 	noun := map[string]string{"files": "file", "api": "call", "database": "result"}[t.Spec.SourceBlocks()[0]]
