@@ -1,8 +1,26 @@
 package v1alpha1
 
-// ShowSpec says what to read of a table or a journal. One Run reads as much as its pod's log can hold, and says where the next
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// ShowSpec says what to read of tables or of a journal. One Run reads as much as its pod's log can hold, and says where the next
 // must continue.
 type ShowSpec struct {
+	// One read-only SELECT, as in an Output, over the Datasource's table and those of with. Default: the table as it is stored.
+	// +kubebuilder:validation:MaxLength=65536
+	// +optional
+	Query string `json:"query,omitempty"`
+
+	// The other Datasources whose tables the query reads.
+	// +kubebuilder:validation:MaxItems=99
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	With []ShownTable `json:"with,omitempty"`
+
+	// Reads each table as it was before its first refresh with a later at.
+	// +optional
+	AsOf *metav1.Time `json:"asOf,omitempty"`
+
 	// How many rows to read at most. Default: all.
 	// +kubebuilder:validation:Minimum=1
 	// +optional
@@ -13,7 +31,7 @@ type ShowSpec struct {
 	// +optional
 	Snapshot string `json:"snapshot,omitempty"`
 
-	// How many of the snapshot's rows to skip.
+	// How many rows to skip. It needs the snapshot of each table.
 	// +kubebuilder:validation:Minimum=0
 	// +optional
 	Offset int64 `json:"offset,omitempty"`
@@ -21,6 +39,19 @@ type ShowSpec struct {
 	// Reads the feed's journal, and no table. An Output has one too.
 	// +optional
 	Journal *JournalQuery `json:"journal,omitempty"`
+}
+
+// ShownTable is one more table for a query.
+type ShownTable struct {
+	// The name of its Datasource.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+
+	// The id of the snapshot to read. Default: the current one.
+	// +kubebuilder:validation:MaxLength=20
+	// +optional
+	Snapshot string `json:"snapshot,omitempty"`
 }
 
 // JournalQuery says what to read of a journal.

@@ -13,9 +13,12 @@ func freezeShow(run *v1alpha1.Run, w check.World) (p *Plan, _ error) {
 	if err != nil {
 		return nil, err
 	}
+	reader := feed
 	switch journal := run.Spec.Show.Journal; {
 	case journal == nil:
-		p, err = OfTable(feed.(*v1alpha1.Datasource), w)
+		if p, err = OfRows(feed.(*v1alpha1.Datasource), run.Spec.Show, w); err == nil {
+			reader, err = check.Reader(p.datasourcesIn(w), w)
+		}
 	case journal.Owed:
 		return freezeOwed(run, w)
 	default:
@@ -25,11 +28,18 @@ func freezeShow(run *v1alpha1.Run, w check.World) (p *Plan, _ error) {
 		return nil, err
 	}
 	p.Run = Run{Name: run.Name, UID: string(run.UID), At: run.At().Truncate(time.Second).UTC(), DryRun: true, Show: run.Spec.Show, PublicKey: run.Spec.PublicKey}
-	p.Tables[0].Snapshot = run.Spec.Show.Snapshot
 	// Someone is waiting for the answer, and can ask again.
-	own := feed.FeedSpec()
+	own := reader.FeedSpec()
 	p.Feed().Worker, p.Feed().Timeout, p.Feed().Retries = own.Worker, own.Timeout, new(int32(0))
 	return p, nil
+}
+
+// datasourcesIn returns the Datasource of each table.
+func (p *Plan) datasourcesIn(w check.World) (all []*v1alpha1.Datasource) {
+	for _, t := range p.Tables {
+		all = append(all, w.Datasources[t.Datasource])
+	}
+	return all
 }
 
 // freezeOwed returns the Plan of a Sync that changes nothing.
@@ -41,6 +51,28 @@ func freezeOwed(run *v1alpha1.Run, w check.World) (*Plan, error) {
 		p.Run.Show, p.Output.Retries = run.Spec.Show, new(int32(0))
 	}
 	return p, err
+}
+
+// OfRows is OfTable with what to show, and with the other tables that this names. Errors are permanent.
+func OfRows(ds *v1alpha1.Datasource, show *v1alpha1.ShowSpec, w check.World) (*Plan, error) {
+	p, err := OfTable(ds, w)
+	if err != nil {
+		return nil, err
+	}
+	p.Run.Show, p.Tables[0].Snapshot, p.Datasource.Worker.ScratchSize = show, show.Snapshot, ds.Spec.Worker.ScratchSize
+	for _, wanted := range show.With {
+		other := w.Datasources[wanted.Name]
+		if other == nil {
+			return nil, fault.Permanentf("namespace %s has no %s %q, and a query reads only one namespace", ds.Namespace, v1alpha1.KindDatasource, wanted.Name)
+		}
+		if err := check.Table(other, w); err != nil {
+			return nil, err
+		}
+		table := TableOf(other)
+		table.Snapshot = wanted.Snapshot
+		p.Tables = append(p.Tables, table)
+	}
+	return p, p.addConnections(nil, w)
 }
 
 // OfTable returns a Plan that knows only where a Datasource's table is, and its zone. Errors are permanent.

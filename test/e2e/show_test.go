@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -63,5 +64,36 @@ var _ = Describe("A table that no log can hold", func() {
 			return nil
 		})).To(Succeed())
 		Expect(slices.Equal(got, want)).To(BeTrue(), "%d rows of %d", len(got), len(want))
+	})
+})
+
+var _ = Describe("A query", func() {
+	It("joins two Datasources in a pod, and gives the caller its complaint", func(ctx context.Context) {
+		team := newNamespace(ctx)
+		manifests := fmt.Sprintf(noiseAPI, serve(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprint(w, "{\"name\": \"Lovelace\"}\n{\"name\": \"Byron\"}\n")
+		})))
+		team.apply(ctx, manifests, strings.ReplaceAll(manifests, "name: noise", "name: more-noise.it"))
+		for _, name := range []string{"noise", "more-noise.it"} {
+			team.request(ctx, "datasource/"+name)
+			team.awaitRun(ctx, name, 1, inPhase(v1alpha1.RunSucceeded))
+		}
+
+		config, err := clientcmd.BuildConfigFromFlags("", team.Kubeconfig)
+		Expect(err).NotTo(HaveOccurred())
+		connected, err := remote.Connect(config)
+		Expect(err).NotTo(HaveOccurred())
+		var noise v1alpha1.Datasource
+		Expect(team.Get(ctx, &noise, "datasource/noise")).To(Succeed())
+		query := func(list string) (rows [][]*string, err error) {
+			what := v1alpha1.ShowSpec{Query: "SELECT " + list + ` FROM noise JOIN "more-noise.it" USING (name)`, With: []v1alpha1.ShownTable{{Name: "more-noise.it"}}}
+			err = connected.Show(ctx, &noise, what, remote.Observer{}, func(part *report.Shown) error {
+				rows = append(rows, part.Rows...)
+				return nil
+			})
+			return rows, err
+		}
+		Expect(query("count(*), max(name)")).To(Equal([][]*string{{new("2"), new("Lovelace")}}))
+		Expect(query("max(name)::INTEGER")).Error().To(MatchError(ContainSubstring("'Lovelace'")))
 	})
 })

@@ -11,20 +11,20 @@ import (
 	"daybook.dev/daybook/internal/worker"
 )
 
-// Table returns a Plan that says only where a Datasource's table is, so that the table opens even if the source is broken.
-func (m *Manifests) Table(namespace, ref string) (*plan.Plan, error) {
-	found, err := m.Find(namespace, ref, v1alpha1.KindDatasource)
+// Show passes on the columns of a Datasource's table, or of a query's result, and then the rows. It opens only tables, so
+// it works even if their sources are broken.
+func (r *Runner) Show(ctx context.Context, ds *v1alpha1.Datasource, what v1alpha1.ShowSpec, begin func(schema.Columns) error, row func([]*string) error) error {
+	world := r.Manifests.worlds[ds.Namespace]
+	for _, table := range append([]v1alpha1.ShownTable{{Name: ds.Name}}, what.With...) {
+		if each := world.Datasources[table.Name]; each != nil {
+			if name := plan.TableOf(each).Connection; name != "" && world.Connections[name] == nil {
+				return fmt.Errorf("the table of %s is on Connection %s, which is not in the files", reference.To(each), name)
+			}
+		}
+	}
+	p, err := plan.OfRows(ds, &what, world)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	ds, world := found.(*v1alpha1.Datasource), m.worlds[found.GetNamespace()]
-	if name := plan.TableOf(ds).Connection; name != "" && world.Connections[name] == nil {
-		return nil, fmt.Errorf("the table of %s is on Connection %s, which is not in the files", reference.To(ds), name)
-	}
-	return plan.OfTable(ds, world)
-}
-
-// Show passes on a table's columns, and then up to limit of its rows, or with 0 all.
-func (r *Runner) Show(ctx context.Context, table *plan.Plan, limit int, begin func(schema.Columns) error, row func([]*string) error) error {
-	return worker.Show(ctx, table, r.workerEnv(r.Volumes, table.Namespace), limit, begin, row)
+	return worker.Show(ctx, p, r.workerEnv(r.Volumes, ds.Namespace), int(what.Limit), begin, row)
 }

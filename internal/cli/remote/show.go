@@ -17,8 +17,8 @@ import (
 	"daybook.dev/daybook/internal/protocol/report"
 )
 
-// Show has pods read one snapshot of a Datasource's table, or a feed's journal, each as much as its log can hold, and
-// visits the parts in order. It succeeds only if it saw them all.
+// Show has pods read one snapshot of a Datasource's table, a query's result or a feed's journal, each as much as its log can
+// hold, and visits the parts in order. It succeeds only if it saw them all.
 func (c *Cluster) Show(ctx context.Context, feed v1alpha1.Feed, what v1alpha1.ShowSpec, observer Observer, visit func(*report.Shown) error) error {
 	var columns schema.Columns
 	for wanted := &what; wanted != nil; {

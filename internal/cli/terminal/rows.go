@@ -133,3 +133,21 @@ func (j *jsonRows) End() error {
 	_, err := io.WriteString(j.w, "\n]}\n")
 	return err
 }
+
+// FirstRows passes on only the first Limit rows, or with 0 all.
+type FirstRows struct {
+	RowPrinter
+	Limit int
+	seen  int
+}
+
+// Row implements RowPrinter.
+func (f *FirstRows) Row(values []*string) error {
+	if f.seen++; f.IsCut() {
+		return nil
+	}
+	return f.RowPrinter.Row(values)
+}
+
+// IsCut reports whether a row was left out.
+func (f *FirstRows) IsCut() bool { return f.Limit > 0 && f.seen > f.Limit }

@@ -6,6 +6,7 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/controller/status"
+	"daybook.dev/daybook/internal/plan/check"
 	"daybook.dev/daybook/internal/plan/lookup"
 )
 
@@ -20,6 +21,9 @@ func (r *reconciler) startShow(ctx context.Context, run *v1alpha1.Run) (status.P
 		return status.Progress{}, err
 	}
 	world, err := r.Rules.World(ctx, r.Live, parent, r.Clock.Now())
+	if err == nil && status.IsShow(run) {
+		err = r.addTables(ctx, run.Namespace, run.Spec.Show.With, world)
+	}
 	if err != nil {
 		return status.Progress{}, err
 	}
@@ -27,6 +31,23 @@ func (r *reconciler) startShow(ctx context.Context, run *v1alpha1.Run) (status.P
 		return status.Progress{}, err
 	}
 	return r.launch(ctx, run, parent, world)
+}
+
+// addTables adds the Datasources of a query's other tables, and the Connections that hold those.
+func (r *reconciler) addTables(ctx context.Context, namespace string, tables []v1alpha1.ShownTable, world check.World) error {
+	for _, table := range tables {
+		ds := &v1alpha1.Datasource{}
+		found, err := lookup.Get(ctx, r.Live, namespace, table.Name, ds)
+		if found {
+			lookup.AddFeed(world, ds)
+			connection, _ := check.TableLocation(ds)
+			err = r.Rules.AddConnection(ctx, r.Live, namespace, connection, world)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // expireShow deletes the CLI's show Run once its time is up, and until then returns the time left.

@@ -28,6 +28,8 @@ type Shown struct {
 	Owed *book.Work `json:"owed,omitempty"`
 	// Found holds the lines that were taken out of a dry run's result.
 	Found []string `json:"found,omitempty"`
+	// Failure is why a query failed. It may quote rows, so it is sealed as they are.
+	Failure string `json:"failure,omitempty"`
 	// Last marks a pod's final part. Rest is then the request for the rows that did not fit in the log, if any.
 	Last bool               `json:"last,omitempty"`
 	Rest *v1alpha1.ShowSpec `json:"rest,omitempty"`
@@ -83,6 +85,9 @@ func EachShown(log io.Reader, key seal.Key, visit func(*Shown) error) error {
 		}
 		if part.Part != next {
 			return ErrGap
+		}
+		if part.Failure != "" {
+			return errors.New(part.Failure)
 		}
 		if err := visit(part); err != nil || part.Last {
 			return err
