@@ -72,7 +72,7 @@ func rootCommand(env Env) *cobra.Command {
 	}
 	root.AddCommand(renderCommand(env), checkCommand(env), previewCommand(env), runCommand(env), showCommand(env), escapeCommand(env), versionCommand(env))
 	root.AddCommand(backfillCommand(env), runsCommand(env), suspendCommand(env), resumeCommand(env), hostkeyCommand(env), uiCommand(env))
-	root.AddCommand(daysCommand(env), historyCommand(env), repairCommand(env), rollbackCommand(env))
+	root.AddCommand(daysCommand(env), historyCommand(env), repairCommand(env), rollbackCommand(env), sqlCommand(env))
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w: see %s --help", err, cmd.CommandPath())
 	})

@@ -17,6 +17,7 @@ import (
 	"daybook.dev/daybook/internal/cli/local"
 	"daybook.dev/daybook/internal/cli/reference"
 	"daybook.dev/daybook/internal/cli/remote"
+	"daybook.dev/daybook/internal/cli/terminal"
 	"daybook.dev/daybook/internal/protocol/report"
 )
 
@@ -29,6 +30,8 @@ type place interface {
 	days(ctx context.Context, f v1alpha1.Feed) ([]book.Day, error)
 	owed(ctx context.Context, output v1alpha1.Feed) (book.Work, error)
 	history(ctx context.Context, f v1alpha1.Feed, first, last string, visit func(report.Entry) error) error
+	// rows prints a Datasource's table, or the result of a query that reads it.
+	rows(ctx context.Context, ds *v1alpha1.Datasource, what v1alpha1.ShowSpec, printer terminal.RowPrinter) error
 	// run carries out a Run and prints its report, but not that of a Sync. The feed's days then show what it did.
 	run(ctx context.Context, f v1alpha1.Feed, spec v1alpha1.RunSpec) error
 	// scope returns the flags that point a suggested command here.

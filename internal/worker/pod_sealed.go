@@ -86,25 +86,27 @@ func showInLog(ctx context.Context, p *plan.Plan, env runenv.Env) (v1alpha1.RunR
 	case p.Run.Show.Journal != nil:
 		err = log.showJournal(ctx, p, env, *p.Run.Show.Journal)
 	default:
-		err = viewTable(ctx, env, p, func(v tableView) (err error) {
+		err = viewRows(ctx, env, p, func(v view) (err error) {
 			result.RowsRead, err = log.showPage(ctx, v, *p.Run.Show)
 			return err
 		})
 	}
-	if err != nil {
+	if failure, ok := errors.AsType[queryFailure](err); ok && ctx.Err() == nil {
+		log.part.Failure, result.Notes = failure.Error(), []string{"the query failed, and the cause is sealed as its rows would be"}
+	} else if err != nil {
 		return v1alpha1.RunResult{}, err
 	}
 	return result, log.close()
 }
 
 // showPage writes as many of the wanted rows as the log holds, and what to ask for next.
-func (s *sealedLog) showPage(ctx context.Context, v tableView, wanted v1alpha1.ShowSpec) (rows int64, err error) {
-	s.part.Columns = v.snapshot.Columns
+func (s *sealedLog) showPage(ctx context.Context, v view, wanted v1alpha1.ShowSpec) (rows int64, err error) {
+	s.part.Columns = v.columns
 	rows, err = v.eachRow(ctx, wanted.Offset, wanted.Limit, s.add)
 	if !errors.Is(err, errPageFull) {
 		return rows, err
 	}
-	s.part.Rest = &v1alpha1.ShowSpec{Snapshot: v.snapshot.ID, Offset: wanted.Offset + rows, Limit: max(0, wanted.Limit-rows)}
+	s.part.Rest = v.after(wanted, rows)
 	return rows, nil
 }
 

@@ -227,6 +227,11 @@ spec:
                   Makes a dry run of a Datasource read its table, for kubectl daybook show. It needs publicKey. Such a Run
                   never becomes the active Run, has no number, and does not contact the source.
                 properties:
+                  asOf:
+                    description: Reads each table as it was before its first refresh
+                      with a later at.
+                    format: date-time
+                    type: string
                   journal:
                     description: Reads the feed's journal, and no table. An Output
                       has one too.
@@ -264,15 +269,45 @@ spec:
                     minimum: 1
                     type: integer
                   offset:
-                    description: How many of the snapshot's rows to skip.
+                    description: How many rows to skip. It needs the snapshot of each
+                      table.
                     format: int64
                     minimum: 0
                     type: integer
+                  query:
+                    description: 'One read-only SELECT, as in an Output, over the
+                      Datasource''s table and those of with. Default: the table as
+                      it is stored.'
+                    maxLength: 65536
+                    type: string
                   snapshot:
                     description: 'The id of the snapshot to read. Default: the current
                       one.'
                     maxLength: 20
                     type: string
+                  with:
+                    description: The other Datasources whose tables the query reads.
+                    items:
+                      description: ShownTable is one more table for a query.
+                      properties:
+                        name:
+                          description: The name of its Datasource.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        snapshot:
+                          description: 'The id of the snapshot to read. Default: the
+                            current one.'
+                          maxLength: 20
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    maxItems: 99
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
                 type: object
               task:
                 description: |-

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -127,14 +128,17 @@ func (g *guard) checkFunction(n node) error {
 	return nil
 }
 
-const parameterAdvice = `declare a parameter such as "day = {today}" in spec.parameters, and write $day::DATE`
+const (
+	clockHarm       = "so a retry or a backfill would get other rows: "
+	parameterAdvice = `declare a parameter such as "day = {today}" in spec.parameters, and write $day::DATE`
+)
 
 func refuseClock(what string) error {
-	return refuse("%s reads the clock, so a retry or a backfill would get other rows: %s", what, parameterAdvice)
+	return refuse("%s reads the clock, %s", what, clockHarm+parameterAdvice)
 }
 
 func (g *guard) named() string {
-	return sqltext.Join(g.tables, func(_ int, name string) string { return sqltext.Identifier(name) })
+	return cmp.Or(sqltext.Join(g.tables, func(_ int, name string) string { return sqltext.Identifier(name) }), "a Datasource by its name")
 }
 
 // hasName compares names as DuckDB does, which ignores the case of ASCII letters only.

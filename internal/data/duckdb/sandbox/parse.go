@@ -132,9 +132,11 @@ func lineOf(text, position string) string {
 	return fmt.Sprintf("line %d: ", 1+strings.Count(text[:min(offset, len(text))], "\n"))
 }
 
+const templateHint = " (a query is not a template: it takes parameters as $name)"
+
 func quotingHint(text string) string {
 	if strings.Contains(text, "{") {
-		return " (a query is not a template: it takes parameters as $name)"
+		return templateHint
 	}
 	return ` (a name with a dash, or one that is a keyword, needs double quotes: "daily-sales")`
 }
