@@ -2,12 +2,12 @@ package book
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"daybook.dev/daybook/api/v1alpha1"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // The limits of a Message and of a ReceiverStatus.
@@ -84,13 +84,13 @@ func causeOf(d Day) string {
 func withoutLabel(reason string) string {
 	lead, rest, _ := strings.Cut(reason, ": ")
 	label, cause, found := strings.Cut(rest, ": ")
-	if found && strings.HasPrefix(lead, "Connection ") && isLabel.MatchString(label) {
+	if found && strings.HasPrefix(lead, "Connection ") && isLabel().MatchString(label) {
 		return lead + ": " + cause
 	}
 	return reason
 }
 
-var isLabel = regexp.MustCompile(`^\w+=`)
+var isLabel = lazy.Regexp(`^\w+=`)
 
 // Daybook writes a value in quotes or after =. What a database, a query or an API says may hold one anywhere, so the
 // words that lead to it count as well.
@@ -102,20 +102,20 @@ const (
 )
 
 var (
-	quoting = regexp.MustCompile(`(` + leadsToData + `)|(` + names + `)|["{\x60]|\B'`)
+	quoting = lazy.Regexp(`(` + leadsToData + `)|(` + names + `)|["{\x60]|\B'`)
 	// place is where in a file the quoted value is.
-	place = regexp.MustCompile(`^"(?:[^"\\]|\\.)*"( \([^"()]+, (?:line|row|record) \d+\))`)
+	place = lazy.Regexp(`^"(?:[^"\\]|\\.)*"( \([^"()]+, (?:line|row|record) \d+\))`)
 )
 
 // withoutData cuts a cause where it begins to quote. What follows is dropped whole, since a quote in a file's name
 // would hide where a value ends.
 func withoutData(cause string) string {
-	for _, at := range quoting.FindAllStringSubmatchIndex(cause, -1) {
+	for _, at := range quoting().FindAllStringSubmatchIndex(cause, -1) {
 		if isName := at[4] >= 0; isName {
 			continue
 		}
 		kept := cause[:max(at[0], at[3])] + "…"
-		if found := place.FindStringSubmatch(cause[at[0]:]); found != nil {
+		if found := place().FindStringSubmatch(cause[at[0]:]); found != nil {
 			kept += found[1]
 		}
 		return kept

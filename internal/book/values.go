@@ -3,10 +3,11 @@ package book
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // value is what is known of one value of a Datasource's period.
@@ -52,7 +53,7 @@ func (f *fold) forgetRestated() {
 }
 
 // variableName finds each name in a value such as "store=MI, till=2".
-var variableName = regexp.MustCompile(`(^|, )\w+=`)
+var variableName = lazy.Regexp(`(^|, )\w+=`)
 
 // followRename gives an entry's value what is known of it under its variables' earlier names.
 func (f *fold) followRename(e Entry) {
@@ -60,9 +61,9 @@ func (f *fold) followRename(e Entry) {
 	if r.Values[e.Value] != nil || len(r.Values) == 0 {
 		return
 	}
-	bare, end := variableName.ReplaceAllString(e.Value, "$1="), e.Value[strings.LastIndex(e.Value, "=")+1:]
+	bare, end := variableName().ReplaceAllString(e.Value, "$1="), e.Value[strings.LastIndex(e.Value, "=")+1:]
 	for _, was := range slices.Sorted(maps.Keys(r.Values)) {
-		if strings.HasSuffix(was, end) && variableName.ReplaceAllString(was, "$1=") == bare {
+		if strings.HasSuffix(was, end) && variableName().ReplaceAllString(was, "$1=") == bare {
 			f.edit(e).Values[e.Value] = r.Values[was]
 			delete(r.Values, was)
 			return

@@ -4,17 +4,18 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"daybook.dev/daybook/internal/lazy"
 )
 
 var (
 	// arithmetic is wider than the offsets that are allowed, so that -1/12 is refused and not printed.
-	arithmetic     = regexp.MustCompile(`[+-] *\d[-+*/.\d ]*$`)
-	businessOffset = regexp.MustCompile(`^([+-]) *(\d{1,5})(?: *\* *(\d{1,5}))?((?: */ *\d+)*) *`)
-	bracketed      = regexp.MustCompile(`\$\[([^\[\]]*)\]`)
+	arithmetic     = lazy.Regexp(`[+-] *\d[-+*/.\d ]*$`)
+	businessOffset = lazy.Regexp(`^([+-]) *(\d{1,5})(?: *\* *(\d{1,5}))?((?: */ *\d+)*) *`)
+	bracketed      = lazy.Regexp(`\$\[([^\[\]]*)\]`)
 )
 
 // opensBusinessDate distinguishes ${yyyyMMdd} from a dollar sign before {{ or before a placeholder.
@@ -52,7 +53,7 @@ func strayBusinessDate(t *Template) string {
 		if !strings.Contains(p.literal, "$[") {
 			continue
 		}
-		for _, match := range bracketed.FindAllStringSubmatch(p.literal, -1) {
+		for _, match := range bracketed().FindAllStringSubmatch(p.literal, -1) {
 			if isBusinessDate(match[1]) {
 				return brief(match[0]) + " is plain text here: it is a date only in parameters"
 			}
@@ -63,7 +64,7 @@ func strayBusinessDate(t *Template) string {
 
 func parseBusinessDate(body string, fromNow bool) (*reference, error) {
 	body = strings.TrimSpace(body)
-	tail := arithmetic.FindString(body)
+	tail := arithmetic().FindString(body)
 	format := strings.TrimSpace(strings.TrimSuffix(body, tail))
 	switch format {
 	case "bizdate":
@@ -106,7 +107,7 @@ func parseBusinessOffsets(text string, smallest unit) ([]offset, error) {
 	divisors := map[string]unit{"": smallest, "/24": hours, "/24/60": minutes, "/24/60/60": seconds}
 	var offsets []offset
 	for rest := text; rest != ""; {
-		match := businessOffset.FindStringSubmatch(rest)
+		match := businessOffset().FindStringSubmatch(rest)
 		if match == nil {
 			return nil, notBusinessOffset(text)
 		}

@@ -2,19 +2,20 @@ package placeholders
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
+
+	"daybook.dev/daybook/internal/lazy"
 )
 
 var errNoCalendar = errors.New("bd needs the business days, which are not known")
 
 // inBusinessDays finds a placeholder with such an offset, in a text with no doubled braces.
-var inBusinessDays = regexp.MustCompile(`\{\s*\w+(?:[+-]\d+[a-z]*)*[+-]\d+bd\b`)
+var inBusinessDays = lazy.Regexp(`\{\s*\w+(?:[+-]\d+[a-z]*)*[+-]\d+bd\b`)
 
 // CountsBusinessDays reports whether a template has an offset in bd. It needs no Scope.
 func CountsBusinessDays(template string) bool {
-	return strings.Contains(template, "bd") && inBusinessDays.MatchString(strings.ReplaceAll(template, "{{", ""))
+	return strings.Contains(template, "bd") && inBusinessDays().MatchString(strings.ReplaceAll(template, "{{", ""))
 }
 
 // RangeCountsBusinessDays reports whether a variable's line has a bound or a step in bd.

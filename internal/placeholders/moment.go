@@ -3,12 +3,12 @@ package placeholders
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"time"
 
 	"daybook.dev/daybook/internal/calendar/wallclock"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // moment is a calendar date, held as midnight in UTC, or an instant, held in its zone.
@@ -122,12 +122,12 @@ const (
 	maxOffsetDigits = 5
 )
 
-var offsetPattern = regexp.MustCompile(`^([+-])(\d+)([A-Za-z]*)`)
+var offsetPattern = lazy.Regexp(`^([+-])(\d+)([A-Za-z]*)`)
 
 func parseOffsets(text string) ([]offset, error) {
 	var offsets []offset
 	for count := 0; text != ""; count++ {
-		match := offsetPattern.FindStringSubmatch(text)
+		match := offsetPattern().FindStringSubmatch(text)
 		if match == nil {
 			return nil, fmt.Errorf("%q is not an offset: write a sign, a number and a unit with no spaces, such as -1d", brief(text))
 		}

@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // The limits of paths, in bytes.
@@ -16,10 +17,10 @@ const (
 	MaxPath = 1024
 )
 
-var unfitForName = regexp.MustCompile(`[^\pL\pM\p{Nd}._-]+`)
+var unfitForName = lazy.Regexp(`[^\pL\pM\p{Nd}._-]+`)
 
 func flowInName(flow string) string {
-	return cmp.Or(strings.Trim(unfitForName.ReplaceAllString(flow, "_"), "._"), "flow")
+	return cmp.Or(strings.Trim(unfitForName().ReplaceAllString(flow, "_"), "._"), "flow")
 }
 
 // Tidy removes doubled and trailing slashes. An absolute path stays absolute.

@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
+
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // maxFaults is how many of a template's faults one message lists.
@@ -108,9 +109,9 @@ func (p *parser) placeholder(start int) (int, error) {
 	return end + 2, err
 }
 
-var leadingNamePattern = regexp.MustCompile(`^\w*`)
+var leadingNamePattern = lazy.Regexp(`^\w*`)
 
-func leadingName(text string) string { return leadingNamePattern.FindString(text) }
+func leadingName(text string) string { return leadingNamePattern().FindString(text) }
 
 // reference parses what stands between a placeholder's braces.
 func (p *parser) reference(body string) (*reference, error) {
@@ -152,13 +153,13 @@ func noTimeOfDay(name string) error {
 }
 
 // airflowMacro is what is left of {{ ds }} and similar macros once doubled braces are read as single ones.
-var airflowMacro = regexp.MustCompile(`\{ *((?:(?:next_|prev_|yesterday_|tomorrow_)?ds|ts)(?:_nodash)?|logical_date|execution_date|` +
+var airflowMacro = lazy.Regexp(`\{ *((?:(?:next_|prev_|yesterday_|tomorrow_)?ds|ts)(?:_nodash)?|logical_date|execution_date|` +
 	`data_interval_(?:start|end)|macros\.\w+) *(?:[|.(][^{}]*)?\}`)
 
 // leftoverMacro warns of an Airflow macro, which is a valid template that gives no date.
 func leftoverMacro(t *Template) string {
 	for _, p := range t.parts {
-		if match := airflowMacro.FindStringSubmatch(p.literal); match != nil {
+		if match := airflowMacro().FindStringSubmatch(p.literal); match != nil {
 			return "{{ " + brief(match[1]) + " }} is plain text, not an Airflow macro: write a name such as {yesterday}"
 		}
 	}

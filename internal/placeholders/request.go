@@ -4,8 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"strings"
+
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // The limits of an API's body, in bytes.
@@ -16,7 +17,7 @@ const (
 
 var (
 	withoutLayout  = strings.NewReplacer("\n", " ", "\r", " ", "\t", " ")
-	onePlaceholder = regexp.MustCompile(`^\{[^{}]*\}$`)
+	onePlaceholder = lazy.Regexp(`^\{[^{}]*\}$`)
 )
 
 // ParseInBody is Parse for a string in a JSON body. It may be long and have several lines, as GraphQL does.
@@ -29,7 +30,7 @@ func (s *Scope) ParseInBody(text string) (*Template, error) {
 	if err == nil {
 		return t, nil
 	}
-	if s.incomplete = true; !onePlaceholder.MatchString(text) {
+	if s.incomplete = true; !onePlaceholder().MatchString(text) {
 		err = fmt.Errorf("double each brace that belongs to the text, as in GraphQL, or let kubectl daybook escape do it: %w", err)
 	}
 	return nil, err
@@ -39,12 +40,12 @@ func (s *Scope) ParseInBody(text string) (*Template, error) {
 func (s *Scope) Knows(text string) bool { return s.taken[strings.ToLower(leadingName(text))] != "" }
 
 // unfitForURL finds what a path's own text must have encoded. It also finds escapes, so that they can be kept.
-var unfitForURL = regexp.MustCompile(`%[[:xdigit:]]{2}|[^\w./~!$&'()*+,;=:@-]`)
+var unfitForURL = lazy.Regexp(`%[[:xdigit:]]{2}|[^\w./~!$&'()*+,;=:@-]`)
 
 var inURLPath = Destination{
 	Value: percentEncode,
 	Literal: func(text string) string {
-		return unfitForURL.ReplaceAllStringFunc(text, func(found string) string {
+		return unfitForURL().ReplaceAllStringFunc(text, func(found string) string {
 			if len(found) == len("%20") && found[0] == '%' {
 				return found
 			}
@@ -55,11 +56,11 @@ var inURLPath = Destination{
 
 func percentEncode(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
 
-var wholeURL = regexp.MustCompile(`^(\w+:)?//`)
+var wholeURL = lazy.Regexp(`^(\w+:)?//`)
 
 // CheckURLPath refuses a template that is more than the path of a URL, whatever its values.
 func (t *Template) CheckURLPath() error {
-	if wholeURL.MatchString(t.text) {
+	if wholeURL().MatchString(t.text) {
 		return errors.New("write only what follows the Connection's baseURL, as in /v1/orders")
 	}
 	for _, p := range t.parts {

@@ -7,8 +7,9 @@ package placeholders
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
+
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // The most lines that a spec may declare.
@@ -84,7 +85,7 @@ func (s *Scope) declareAll(section Section, lines []string, limit int, declare f
 	return faults
 }
 
-var namePattern = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+var namePattern = lazy.Regexp(`^[A-Za-z_]\w*$`)
 
 // SplitLine returns the two halves of a variable's or a parameter's line.
 func SplitLine(line string) (name, value string, err error) {
@@ -93,7 +94,7 @@ func SplitLine(line string) (name, value string, err error) {
 	if !found {
 		return "", "", errors.New("the line has no =: write name = value")
 	}
-	if !namePattern.MatchString(name) {
+	if !namePattern().MatchString(name) {
 		return "", "", fmt.Errorf("%q is not a name: use ASCII letters, digits and _, and do not start with a digit", brief(name))
 	}
 	return name, strings.TrimSpace(value), nil

@@ -3,7 +3,6 @@ package placeholders
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"sort"
 	"strconv"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"daybook.dev/daybook/internal/calendar/wallclock"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // span is a range as it is written.
@@ -20,15 +20,15 @@ type span struct {
 }
 
 var (
-	stepKeyword = regexp.MustCompile(`(?i)\sstep`)
-	stepPattern = regexp.MustCompile(`^(\d{1,4})(min|h|d|bd|w|m|y|)$`)
+	stepKeyword = lazy.Regexp(`(?i)\sstep`)
+	stepPattern = lazy.Regexp(`^(\d{1,4})(min|h|d|bd|w|m|y|)$`)
 )
 
 func parseSpan(start, rest string) (*span, error) {
 	s := &span{step: offset{1, days}}
-	if where := stepKeyword.FindStringIndex(rest); where != nil {
+	if where := stepKeyword().FindStringIndex(rest); where != nil {
 		step := strings.TrimSpace(rest[where[1]:])
-		match := stepPattern.FindStringSubmatch(step)
+		match := stepPattern().FindStringSubmatch(step)
 		if match == nil || strings.Trim(match[1], "0") == "" {
 			return nil, fmt.Errorf("%q is not a step: write 1 to 9999 and one of min, h, d, bd, w, m and y, as in step 1d", brief(step))
 		}

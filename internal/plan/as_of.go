@@ -245,7 +245,7 @@ func (p *Plan) TimeUse() TimeUse {
 		use.ChoosesRows = use.ChoosesRows || isUpperBound && !slices.Equal(filter.Values, b.Where[i].Values)
 		use.Filters = use.Filters || !slices.Equal(filter.Values, b.Where[i].Values)
 	}
-	for _, found := range check.ParameterUse.FindAllStringSubmatch(spec.Query, -1) {
+	for _, found := range check.ParameterUse().FindAllStringSubmatch(spec.Query, -1) {
 		i := slices.IndexFunc(a.Parameters, func(c expr.Constant) bool { return strings.EqualFold(c.Name, found[1]) })
 		use.ChoosesRows = use.ChoosesRows || i >= 0 && a.Parameters[i] != b.Parameters[i]
 	}

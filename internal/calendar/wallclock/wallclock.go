@@ -6,24 +6,25 @@ package wallclock
 
 import (
 	"fmt"
-	"regexp"
 	"sort"
 	"time"
 	_ "time/tzdata" // Images and laptops without a zone database still know every zone.
+
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // day exceeds any zone's offset, and no zone changes its clocks twice within two days.
 const day = 24 * 60 * 60
 
 // zoneName keeps out the files that lie beside a system's zones, such as localtime and right/UTC.
-var zoneName = regexp.MustCompile(`^[A-Z][\w+-]*(/[A-Z][\w+-]*)*$`)
+var zoneName = lazy.Regexp(`^[A-Z][\w+-]*(/[A-Z][\w+-]*)*$`)
 
 // Zone returns the zone with an IANA name, or UTC for "".
 func Zone(name string) (*time.Location, error) {
 	if name == "" {
 		return time.UTC, nil
 	}
-	if name != "Local" && zoneName.MatchString(name) {
+	if name != "Local" && zoneName().MatchString(name) {
 		if zone, err := time.LoadLocation(name); err == nil {
 			return zone, nil
 		}

@@ -8,7 +8,6 @@ import (
 	"io"
 	"iter"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -20,6 +19,7 @@ import (
 	"daybook.dev/daybook/internal/connector/api/answer"
 	"daybook.dev/daybook/internal/connector/httpclient"
 	"daybook.dev/daybook/internal/fault"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // maxPages is the most pages in one call.
@@ -130,7 +130,7 @@ func (r Request) below(base *url.URL) (*url.URL, error) {
 	if path != "" {
 		var err error
 		// net/url would drop the whole spelling, and so turn %2F into a slash, for one character that it wants escaped.
-		path = unescaped.ReplaceAllStringFunc(path, url.PathEscape)
+		path = unescaped().ReplaceAllStringFunc(path, url.PathEscape)
 		target.RawPath = strings.TrimSuffix(base.EscapedPath(), "/") + "/" + strings.TrimPrefix(path, "/")
 		if target.Path, err = url.PathUnescape(target.RawPath); err != nil {
 			return nil, fault.Permanentf("the path has a %% that starts no escape: write it as %%25")
@@ -144,4 +144,4 @@ func (r Request) below(base *url.URL) (*url.URL, error) {
 	return &target, nil
 }
 
-var unescaped = regexp.MustCompile(`[^\w.~!$&'()*+,;=:@/%\[\]-]`)
+var unescaped = lazy.Regexp(`[^\w.~!$&'()*+,;=:@/%\[\]-]`)

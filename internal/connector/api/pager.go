@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"daybook.dev/daybook/internal/connector/redact"
 	"daybook.dev/daybook/internal/data/rawjson"
 	"daybook.dev/daybook/internal/fault"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // pager holds the request for a call's next page. It does no I/O.
@@ -187,11 +187,11 @@ func (p *pager) outline(found rawjson.Value) string {
 	return p.client.Excerpt(found)
 }
 
-var pagingParameter = regexp.MustCompile(`(?i)^[^=]*(page|offset|cursor|skip|start|after)[^=]*=`)
+var pagingParameter = lazy.Regexp(`(?i)^[^=]*(page|offset|cursor|skip|start|after)[^=]*=`)
 
 // show adds to a link only the parameters that look like its position, as the others may sign it.
 func (p *pager) show(link *url.URL) string {
-	position := slices.DeleteFunc(strings.Split(link.RawQuery, "&"), func(pair string) bool { return !pagingParameter.MatchString(pair) })
+	position := slices.DeleteFunc(strings.Split(link.RawQuery, "&"), func(pair string) bool { return !pagingParameter().MatchString(pair) })
 	if len(position) == 0 {
 		return p.client.Redact(link)
 	}

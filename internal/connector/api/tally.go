@@ -3,14 +3,14 @@ package api
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 
 	"daybook.dev/daybook/internal/connector/api/answer"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // isIdentifier matches the quoted name of a field whose sum means nothing.
-var isIdentifier = regexp.MustCompile(`(?:"|_)(?i:id)"$|[a-z]I[dD]"$`)
+var isIdentifier = lazy.Regexp(`(?:"|_)(?i:id)"$|[a-z]I[dD]"$`)
 
 // tally is what a call has read so far.
 type tally struct {
@@ -88,7 +88,7 @@ func (t *tally) isSum(f answer.Figure) bool {
 		return false
 	}
 	for path, sum := range t.sums {
-		if math.Abs(sum-float64(f.Value)) < 0.005 && !isIdentifier.MatchString(path) {
+		if math.Abs(sum-float64(f.Value)) < 0.005 && !isIdentifier().MatchString(path) {
 			return true
 		}
 	}

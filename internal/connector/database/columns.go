@@ -2,12 +2,12 @@ package database
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 
 	"daybook.dev/daybook/internal/data/schema"
 	"daybook.dev/daybook/internal/fault"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // mostDigits is the widest decimal that rows have.
@@ -103,14 +103,14 @@ func sentAs(from, to schema.Column) schema.Column {
 }
 
 // typeSizes matches the (10,2) of numeric(10,2). With a negative scale the type stays unknown.
-var typeSizes = regexp.MustCompile(`\((\d+)(?:,(\d+))?\)`)
+var typeSizes = lazy.Regexp(`\((\d+)(?:,(\d+))?\)`)
 
 // splitType returns a type's name without its sizes, and those. A missing one is -1.
 func splitType(declared string) (name string, size, scale int) {
 	size, scale = -1, -1
-	if sizes := typeSizes.FindStringSubmatch(declared); sizes != nil {
+	if sizes := typeSizes().FindStringSubmatch(declared); sizes != nil {
 		size, _ = strconv.Atoi(sizes[1])
 		scale, _ = strconv.Atoi(cmp.Or(sizes[2], "-1"))
 	}
-	return typeSizes.ReplaceAllString(declared, ""), size, scale
+	return typeSizes().ReplaceAllString(declared, ""), size, scale
 }

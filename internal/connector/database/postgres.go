@@ -19,6 +19,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"daybook.dev/daybook/internal/fault"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // postgres keeps nothing in the server's session: behind a pool, each transaction may get another, which other clients
@@ -140,8 +141,8 @@ var transientStates = []string{"08", "40", "53", "57", "58", "55P03", "25006", "
 const poolState = "08P01"
 
 var (
-	poolLogin   = regexp.MustCompile(`authentication failed$|^no such user|^login rejected|^SSL required`)
-	poolRefusal = regexp.MustCompile(`^no such database|in statement pooling mode$`)
+	poolLogin   = lazy.Regexp(`authentication failed$|^no such user|^login rejected|^SSL required`)
+	poolRefusal = lazy.Regexp(`^no such database|in statement pooling mode$`)
 )
 
 // explain marks a server's error as transient or permanent, and takes the login and the row out of it.
@@ -154,7 +155,7 @@ func (p *postgres) explain(err error) error {
 	fromPool := func(words *regexp.Regexp) bool {
 		return refusal.Code == poolState && words.MatchString(refusal.Message)
 	}
-	if strings.HasPrefix(refusal.Code, "28") || fromPool(poolLogin) {
+	if strings.HasPrefix(refusal.Code, "28") || fromPool(poolLogin()) {
 		words = strings.NewReplacer(`"`+p.username+`"`, "in the Secret", "no such user: "+p.username, "no such user").Replace(words)
 		words = "the server refused the login: " + words
 	}
@@ -163,7 +164,7 @@ func (p *postgres) explain(err error) error {
 			words += fmt.Sprintf("; %.300s", more)
 		}
 	}
-	if isAmong(refusal.Code, transientStates) && !fromPool(poolLogin) && !fromPool(poolRefusal) {
+	if isAmong(refusal.Code, transientStates) && !fromPool(poolLogin()) && !fromPool(poolRefusal()) {
 		return fault.Transientf("%s (SQLSTATE %s)", words, refusal.Code)
 	}
 	return fault.Permanentf("%s (SQLSTATE %s)", words, refusal.Code)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -18,6 +17,7 @@ import (
 	"daybook.dev/daybook/internal/data/schema"
 	"daybook.dev/daybook/internal/data/tabular"
 	"daybook.dev/daybook/internal/fault"
+	"daybook.dev/daybook/internal/lazy"
 	"daybook.dev/daybook/internal/plan/sqltext"
 )
 
@@ -209,7 +209,7 @@ func binaryInstants(refuse func(string) error) spelling {
 // statementStates is the SQLSTATE prefix for a wrong statement or a missing right.
 const statementStates, untypedState, readOnlyState = "42", "42P18", "25006"
 
-var numberedParameter = regexp.MustCompile(`\$\d+`)
+var numberedParameter = lazy.Regexp(`\$\d+`)
 
 // explainQuery is explain in the query's own terms: with its lines and its names.
 func (r *postgresReading) explainQuery(err error, b boundStatement) error {
@@ -225,7 +225,7 @@ func (r *postgresReading) explainQuery(err error, b boundStatement) error {
 	}
 	named := *refusal
 	withNames := func(text string) string {
-		return numberedParameter.ReplaceAllStringFunc(text, func(parameter string) string {
+		return numberedParameter().ReplaceAllStringFunc(text, func(parameter string) string {
 			if n, _ := strconv.Atoi(parameter[1:]); n >= 1 && n <= len(b.names) {
 				return "$" + b.names[n-1]
 			}

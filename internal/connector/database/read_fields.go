@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/base64"
 	"fmt"
-	"regexp"
 	"strconv"
 	"time"
 	"unicode/utf8"
@@ -13,6 +12,7 @@ import (
 	"daybook.dev/daybook/internal/data/schema"
 	"daybook.dev/daybook/internal/data/tabular"
 	"daybook.dev/daybook/internal/fault"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // Field is a column of a result. Its Type is empty if the server states none.
@@ -32,11 +32,11 @@ func newField(name string, t schema.Type, kind tabular.Kind, spell spelling) Fie
 	return Field{Column: schema.Column{Name: name, Type: t}, Kind: kind, spell: spell}
 }
 
-var plainName = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
+var plainName = lazy.Regexp(`^[a-z_][a-z0-9_]*$`)
 
 // inAdvice spells a column's name for the SQL that a message suggests.
 func (d dialect) inAdvice(name string) string {
-	if plainName.MatchString(name) {
+	if plainName().MatchString(name) {
 		return name
 	}
 	return d.quote(name)

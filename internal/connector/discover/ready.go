@@ -3,12 +3,12 @@ package discover
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"daybook.dev/daybook/internal/connector"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // Readiness distinguishes a complete file from one that may still be uploading. Its zero value finds every file ready.
@@ -29,12 +29,12 @@ type Companion struct {
 }
 
 // extension is one that a companion's name may lack. The 16 of sales.2026.10.16 is none.
-var extension = regexp.MustCompile(`([^/])\.([A-Za-z][A-Za-z0-9]{0,6})?$`)
+var extension = lazy.Regexp(`([^/])\.([A-Za-z][A-Za-z0-9]{0,6})?$`)
 
 // stems returns a name, and then that name with one extension less each time.
 func stems(name string) []string {
 	all := []string{name}
-	for match := extension.FindStringSubmatchIndex(name); match != nil; match = extension.FindStringSubmatchIndex(name) {
+	for match := extension().FindStringSubmatchIndex(name); match != nil; match = extension().FindStringSubmatchIndex(name) {
 		name = name[:match[3]]
 		all = append(all, name)
 	}

@@ -1,11 +1,11 @@
 package ftps
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
+
+	"daybook.dev/daybook/internal/lazy"
 )
 
 type itemKind int
@@ -30,18 +30,17 @@ type item struct {
 	modTime time.Time
 }
 
+const (
+	month = `(?i:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)`
+	day   = `(?:` + month + ` +\d\d?|\d\d? +` + month + `|\d{4}-\d\d-\d\d)`
+)
+
 var (
-	unixLine = sync.OnceValue(func() *regexp.Regexp {
-		const month = `(?i:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)`
-		const day = `(?:` + month + ` +\d\d?|\d\d? +` + month + `|\d{4}-\d\d-\d\d)`
-		return regexp.MustCompile(`^([-dlbcps])[-a-zA-Z]{9}\S? +(?:\S+ +){0,5}?(\d+) +` + day + ` +(?:\d\d?:\d\d(?::\d\d)?|\d{4}) (.+)$`)
-	})
-	dosLine = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^\d{2,4}-\d\d-\d{2,4} +\d\d?:\d\d(?: ?[AP]M)? +(?:<DIR> +|(\d+) )(.+)$`)
-	})
-	totalLine   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^total \d+$`) })
-	passivePort = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\|\|\|(\d+)\||(?:\d+, ?){4}(\d+), ?(\d+)`) })
-	quoted      = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"((?:[^"]|"")*)"`) })
+	unixLine    = lazy.Regexp(`^([-dlbcps])[-a-zA-Z]{9}\S? +(?:\S+ +){0,5}?(\d+) +` + day + ` +(?:\d\d?:\d\d(?::\d\d)?|\d{4}) (.+)$`)
+	dosLine     = lazy.Regexp(`^\d{2,4}-\d\d-\d{2,4} +\d\d?:\d\d(?: ?[AP]M)? +(?:<DIR> +|(\d+) )(.+)$`)
+	totalLine   = lazy.Regexp(`^total \d+$`)
+	passivePort = lazy.Regexp(`\|\|\|(\d+)\||(?:\d+, ?){4}(\d+), ?(\d+)`)
+	quoted      = lazy.Regexp(`"((?:[^"]|"")*)"`)
 )
 
 // parseListLine reads a line of LIST, as ls or Windows writes it. Its time has no zone and no seconds, and is not used.

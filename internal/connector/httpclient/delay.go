@@ -5,9 +5,10 @@ import (
 	"math"
 	"math/rand/v2"
 	"net/http"
-	"regexp"
 	"strconv"
 	"time"
+
+	"daybook.dev/daybook/internal/lazy"
 )
 
 const (
@@ -22,14 +23,14 @@ const (
 )
 
 // limitExceeded matches how GitHub and Google word a 403 that throttles.
-var limitExceeded = regexp.MustCompile(`(?i)rate.?limit.?exceeded|exceeded .{0,30}rate.?limit`)
+var limitExceeded = lazy.Regexp(`(?i)rate.?limit.?exceeded|exceeded .{0,30}rate.?limit`)
 
 // isThrottled reports a refusal for asking too often. Some APIs add a reset to every answer, so it is no sign while requests remain.
 func (e *StatusError) isThrottled() bool {
 	remaining := rateLimit(e.Header, "Remaining")
 	isUsedUp := remaining == "0" || remaining == "" && rateLimit(e.Header, "Reset") != ""
 	return e.Status == http.StatusTooManyRequests || e.Status == http.StatusForbidden &&
-		(isUsedUp || e.Header.Get("Retry-After") != "" || limitExceeded.Match(e.Body))
+		(isUsedUp || e.Header.Get("Retry-After") != "" || limitExceeded().Match(e.Body))
 }
 
 func rateLimit(header http.Header, name string) string {

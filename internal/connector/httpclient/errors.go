@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
@@ -16,6 +15,7 @@ import (
 	"daybook.dev/daybook/internal/connector/egress"
 	"daybook.dev/daybook/internal/connector/redact"
 	"daybook.dev/daybook/internal/fault"
+	"daybook.dev/daybook/internal/lazy"
 	"daybook.dev/daybook/internal/plan/ambient"
 )
 
@@ -89,7 +89,7 @@ func checkHeader(header http.Header) error {
 	return nil
 }
 
-var secretHeader = regexp.MustCompile(`(?i)auth|key|token|secret|passw|cookie|signature`)
+var secretHeader = lazy.Regexp(`(?i)auth|key|token|secret|passw|cookie|signature`)
 
 // Hide keeps further secrets, such as a webhook's path, out of the client's errors.
 func (c *Client) Hide(secrets ...string) { c.secrets.Add(secrets...) }
@@ -116,7 +116,7 @@ func (c *Client) Redact(u *url.URL) string {
 // noteHeaders registers as secrets the values of headers whose names suggest a credential.
 func (c *Client) noteHeaders(header http.Header) {
 	for name, values := range header {
-		if secretHeader.MatchString(name) {
+		if secretHeader().MatchString(name) {
 			for _, value := range values {
 				_, afterScheme, _ := strings.Cut(value, " ")
 				c.secrets.AddWhole(value, afterScheme)

@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"regexp"
 
 	"daybook.dev/daybook/internal/data/bom"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 const (
@@ -18,15 +18,15 @@ const (
 
 var (
 	// faultKey holds a server's complaint, and wordsKey the words of one.
-	faultKey = regexp.MustCompile(`(?i)^(odata\.)?(errors?|fault|exception|problem)([_-]?(code|message|msg|description|text|details?))?$`)
-	wordsKey = regexp.MustCompile(`(?i)^(message|msg|reason|detail)$`)
-	causeKey = regexp.MustCompile(`(?i)^(code|status|type|title|description|field)$`)
+	faultKey = lazy.Regexp(`(?i)^(odata\.)?(errors?|fault|exception|problem)([_-]?(code|message|msg|description|text|details?))?$`)
+	wordsKey = lazy.Regexp(`(?i)^(message|msg|reason|detail)$`)
+	causeKey = lazy.Regexp(`(?i)^(code|status|type|title|description|field)$`)
 	// plainKey looks like a field's name, and not like a record's id.
-	plainKey = regexp.MustCompile(`^[\pL_$@#][\pL_.:-]*\d?$`)
+	plainKey = lazy.Regexp(`^[\pL_$@#][\pL_.:-]*\d?$`)
 
-	pageTitle = regexp.MustCompile(`(?is)<title[^<>]*>[^<]*</title>`)
-	openTag   = regexp.MustCompile(`<[\pL][\w:.-]*`)
-	separated = regexp.MustCompile(`[\t|\n]|[,;]\S`)
+	pageTitle = lazy.Regexp(`(?is)<title[^<>]*>[^<]*</title>`)
+	openTag   = lazy.Regexp(`<[\pL][\w:.-]*`)
+	separated = lazy.Regexp(`[\t|\n]|[,;]\S`)
 )
 
 // Outline describes an answer that may hold records, without their values. JSON keeps its structure and the words of
@@ -51,11 +51,11 @@ func outline(body []byte, isFailure bool) []byte {
 	switch {
 	case isFailure || len(text) == 0:
 		return text
-	case text[0] == '<' && pageTitle.Match(text) && bytes.Contains(bytes.ToLower(text[:min(len(text), 512)]), []byte("html")):
-		return pageTitle.Find(text)
-	case text[0] == '<' && openTag.Match(text):
-		return fmt.Appendf(nil, "%s>%s", openTag.Find(text), omitted)
-	case separated.Match(text) || bytes.ContainsAny(text, `{}[]`):
+	case text[0] == '<' && pageTitle().Match(text) && bytes.Contains(bytes.ToLower(text[:min(len(text), 512)]), []byte("html")):
+		return pageTitle().Find(text)
+	case text[0] == '<' && openTag().Match(text):
+		return fmt.Appendf(nil, "%s>%s", openTag().Find(text), omitted)
+	case separated().Match(text) || bytes.ContainsAny(text, `{}[]`):
 		return fmt.Appendf(nil, "%d bytes of text", len(body))
 	default:
 		return text
@@ -74,11 +74,11 @@ func (p place) member(key string) place {
 	case p.isFailure && p.inFault:
 		return place{isFailure: true, inFault: true, isKept: true}
 	case p.inFault:
-		isWords := faultKey.MatchString(key) || wordsKey.MatchString(key) || causeKey.MatchString(key)
+		isWords := faultKey().MatchString(key) || wordsKey().MatchString(key) || causeKey().MatchString(key)
 		return place{inFault: isWords, isKept: isWords}
 	case p.isTop:
 		// Some APIs put their records under "message".
-		isFault, isWords := faultKey.MatchString(key), wordsKey.MatchString(key)
+		isFault, isWords := faultKey().MatchString(key), wordsKey().MatchString(key)
 		return place{isFailure: p.isFailure, inFault: isFault || isWords && p.isFailure, isKept: isFault || isWords || p.isFailure}
 	default:
 		return place{}
@@ -151,7 +151,7 @@ func (o *outliner) member(at place, depth int) {
 	if isKey {
 		o.keys++
 	}
-	if !plainKey.MatchString(key) {
+	if !plainKey().MatchString(key) {
 		sent = []byte(omitted)
 	}
 	fmt.Fprintf(&o.out, "%s:", sent)

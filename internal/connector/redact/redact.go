@@ -12,6 +12,8 @@ import (
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"daybook.dev/daybook/internal/lazy"
 )
 
 const (
@@ -27,7 +29,7 @@ const (
 	excerptLength = 300
 )
 
-var queryString = regexp.MustCompile(`\?[^\s"'<>=]+=[^\s"'<>]*`)
+var queryString = lazy.Regexp(`\?[^\s"'<>=]+=[^\s"'<>]*`)
 
 // Secrets grows as tokens are issued. It is safe for concurrent use.
 // Patterns are compiled only once a message needs them.
@@ -106,7 +108,7 @@ func (s *Secrets) scrubPieces(text string) string {
 // Excerpt returns the start of what a server sent, on one line, with no credential and no query string.
 func (s *Secrets) Excerpt(text string) string {
 	text = s.Scrub(text[:min(len(text), ExcerptSource)])
-	text = queryString.ReplaceAllLiteralString(text, "?…")
+	text = queryString().ReplaceAllLiteralString(text, "?…")
 	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) })
 	runes := []rune(strings.Join(words, " "))
 	if len(runes) > excerptLength {
@@ -167,11 +169,11 @@ func (s *Secrets) pattern() *regexp.Regexp {
 	return s.compiled
 }
 
-var plainWord = regexp.MustCompile(`^\w+$`)
+var plainWord = lazy.Regexp(`^\w+$`)
 
 func asWord(secret string) string {
 	word := spellings(secret)
-	if plainWord.MatchString(secret) {
+	if plainWord().MatchString(secret) {
 		word = `\b` + word + `\b`
 	}
 	return word + `|\b` + spellings(base64.StdEncoding.EncodeToString([]byte(secret)))

@@ -10,13 +10,13 @@ import (
 	"net/http"
 	"net/url"
 	"path"
-	"regexp"
 	"strings"
 	"time"
 
 	"daybook.dev/daybook/internal/connector"
 	"daybook.dev/daybook/internal/connector/httpclient"
 	"daybook.dev/daybook/internal/fault"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // selectItem leaves out the download URL, which is a credential and most of an item's bytes.
@@ -99,7 +99,7 @@ func (l *Library) Stat(ctx context.Context, name string) (connector.Entry, error
 }
 
 // officeFile matches the names of files that SharePoint writes its own metadata into, so that their listed size is off.
-var officeFile = regexp.MustCompile(`(?i)\.(xl|do[ct]|pp|pot)\w*$`)
+var officeFile = lazy.Regexp(`(?i)\.(xl|do[ct]|pp|pot)\w*$`)
 
 // Download implements connector.Source. A content tag is never reused, so one check after the download shows any change
 // since the listing.
@@ -121,7 +121,7 @@ func (l *Library) Download(ctx context.Context, file connector.Entry, w io.Write
 		return connector.Changed(file.Path)
 	case failure != nil:
 		return l.downloadError(file.Path, failure)
-	case size != file.Size && !officeFile.MatchString(file.Path):
+	case size != file.Size && !officeFile().MatchString(file.Path):
 		return fault.Transientf("%s: %d bytes came, and SharePoint lists %d", file.Path, size, file.Size)
 	default:
 		return nil
@@ -137,7 +137,7 @@ func (l *Library) copyContent(ctx context.Context, id string, w io.Writer) (int6
 	return io.Copy(w, response.Body)
 }
 
-var afterOrigin = regexp.MustCompile(`(https?://[^/\s]+)/\S*`)
+var afterOrigin = lazy.Regexp(`(https?://[^/\s]+)/\S*`)
 
 // downloadError shows only the origin of a URL, and nothing of the response, which may repeat the URL.
 func (l *Library) downloadError(name string, err error) error {
@@ -149,11 +149,11 @@ func (l *Library) downloadError(name string, err error) error {
 	case refused.status != 0:
 		// The download URL lasts only minutes, and the next attempt gets a new one.
 		return fault.Transientf("%s: the download was answered with %d %s", name, refused.status, http.StatusText(refused.status))
-	case !afterOrigin.MatchString(err.Error()):
+	case !afterOrigin().MatchString(err.Error()):
 		return fmt.Errorf("%s: %w", name, err)
 	case fault.IsPermanent(err):
-		return fault.Permanentf("%s: %s", name, afterOrigin.ReplaceAllString(err.Error(), "$1"))
+		return fault.Permanentf("%s: %s", name, afterOrigin().ReplaceAllString(err.Error(), "$1"))
 	default:
-		return fault.Transientf("%s: %s", name, afterOrigin.ReplaceAllString(err.Error(), "$1"))
+		return fault.Transientf("%s: %s", name, afterOrigin().ReplaceAllString(err.Error(), "$1"))
 	}
 }

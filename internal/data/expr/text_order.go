@@ -3,21 +3,21 @@ package expr
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"daybook.dev/daybook/internal/data/schema"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 var (
 	// numberLike leaves out codes such as 00184 and +39055, which are rightly ordered as text.
-	numberLike = regexp.MustCompile(`^-?((0|[1-9]\d*(,\d{3})*)([.,]\d+)?|\.\d+)([eE][-+]?\d+)?$`)
-	dateLike   = regexp.MustCompile(`^(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d)([T ]\d\d?:.*)?$`)
+	numberLike = lazy.Regexp(`^-?((0|[1-9]\d*(,\d{3})*)([.,]\d+)?|\.\d+)([eE][-+]?\d+)?$`)
+	dateLike   = lazy.Regexp(`^(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d)([T ]\d\d?:.*)?$`)
 )
 
 // LooksLikeDate reports whether a text is a date in any common spelling, with or without a time.
-func LooksLikeDate(text string) bool { return dateLike.MatchString(text) }
+func LooksLikeDate(text string) bool { return dateLike().MatchString(text) }
 
 // holdsDates reports whether a text column has dates that are not written as a spec writes them.
 func holdsDates(c schema.Column) bool {
@@ -36,9 +36,9 @@ func TextMisuse(c schema.Column, orders bool, values ...string) string {
 	}
 	i := slices.IndexFunc(values, func(value string) bool {
 		if orders {
-			return numberLike.MatchString(value) || dateLike.MatchString(value)
+			return numberLike().MatchString(value) || dateLike().MatchString(value)
 		}
-		return holdsDates(c) && schema.Timestamp.Accepts(value) || c.How() == schema.ReadingOpenMark && numberLike.MatchString(value)
+		return holdsDates(c) && schema.Timestamp.Accepts(value) || c.How() == schema.ReadingOpenMark && numberLike().MatchString(value)
 	})
 	switch {
 	case i < 0:

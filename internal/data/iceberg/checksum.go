@@ -8,7 +8,8 @@ import (
 	"io"
 	"os"
 	"path"
-	"regexp"
+
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // A file's CRC-32C follows the UUID in its name. So every reference to the file carries the checksum, even after a
@@ -22,7 +23,7 @@ const (
 )
 
 var (
-	checksumInName  = regexp.MustCompile(uuidPattern + `-(` + checksumPattern + `)\b`)
+	checksumInName  = lazy.Regexp(uuidPattern + `-(` + checksumPattern + `)\b`)
 	castagnoli      = crc32.MakeTable(crc32.Castagnoli)
 	errWrongContent = errors.New("it does not match its checksum")
 )
@@ -54,7 +55,7 @@ func checksumOfFile(localFile string) (string, error) {
 
 // namedChecksum returns the checksum in a file's name, or "".
 func namedChecksum(filePath string) string {
-	if match := checksumInName.FindStringSubmatch(path.Base(filePath)); match != nil {
+	if match := checksumInName().FindStringSubmatch(path.Base(filePath)); match != nil {
 		return match[1]
 	}
 	return ""

@@ -17,6 +17,7 @@ import (
 	"github.com/apache/iceberg-go"
 
 	"daybook.dev/daybook/internal/connector"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // cleanUpsPerRetention keeps clean-ups rare, since each reads every retained manifest.
@@ -28,9 +29,9 @@ const (
 )
 
 // ownNames matches, for each of a table's folders, the names that Daybook gives there, except for versions and the hint.
-var ownNames = map[string]*regexp.Regexp{
-	dataFolder:     regexp.MustCompile(`^(` + stemPattern + `\.parquet|` + hiddenPattern + `)$`),
-	metadataFolder: regexp.MustCompile(`^(` + stemPattern + `(-record\.json|-list\.avro|-m\d+\.avro|` + stagingPattern + `)|` + hiddenPattern + `)$`),
+var ownNames = map[string]func() *regexp.Regexp{
+	dataFolder:     lazy.Regexp(`^(` + stemPattern + `\.parquet|` + hiddenPattern + `)$`),
+	metadataFolder: lazy.Regexp(`^(` + stemPattern + `(-record\.json|-list\.avro|-m\d+\.avro|` + stagingPattern + `)|` + hiddenPattern + `)$`),
 }
 
 // cleanUpDue reports whether a commit should be followed by CleanUp.
@@ -73,7 +74,7 @@ func (t *Table) unusedFiles(ctx context.Context, retention time.Duration) (unuse
 	for level, own := range ownNames {
 		err := t.store.List(ctx, path.Join(t.path, level), "", func(file connector.Entry) error {
 			name := path.Base(file.Path)
-			isUnused := own.MatchString(name) && !referenced[name]
+			isUnused := own().MatchString(name) && !referenced[name]
 			if number, ok := versionOf(name); ok && level == metadataFolder {
 				isUnused = number < oldestVersion
 			}

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"github.com/google/uuid"
 
 	"daybook.dev/daybook/internal/connector"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 const (
@@ -28,7 +28,7 @@ const (
 	parallelRequests = 8
 )
 
-var versionName = regexp.MustCompile(`^v([1-9]\d{0,17})\.metadata\.json$`)
+var versionName = lazy.Regexp(`^v([1-9]\d{0,17})\.metadata\.json$`)
 
 // folder is where a table is now, which need not be where its metadata was written.
 type folder struct {
@@ -57,7 +57,7 @@ func (f folder) resolve(uri, level string) (string, error) {
 }
 
 func versionOf(name string) (int, bool) {
-	match := versionName.FindStringSubmatch(name)
+	match := versionName().FindStringSubmatch(name)
 	if match == nil {
 		return 0, false
 	}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/google/uuid"
 
 	"daybook.dev/daybook/internal/fault"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // A version is one v<N>.metadata.json. iceberg-go parses, builds and validates it. Daybook adds the checksum.
@@ -23,7 +23,7 @@ import (
 // lastAdded is the id by which a MetadataBuilder knows the schema, partition spec or sort order just added.
 const lastAdded = -1
 
-var listWithoutChecksum = regexp.MustCompile(`^` + ownPrefix + uuidPattern + `-list\.avro$`)
+var listWithoutChecksum = lazy.Regexp(`^` + ownPrefix + uuidPattern + `-list\.avro$`)
 
 // nextVersion returns a builder that holds all of the next version but its snapshots.
 // It takes its time from those, and so never reads the wall clock.
@@ -110,7 +110,7 @@ func isIntact(metadata icetable.Metadata, content []byte) bool {
 	if current := metadata.CurrentSnapshot(); current != nil {
 		list = path.Base(current.ManifestList)
 	}
-	return listWithoutChecksum.MatchString(list) || metadata.Properties()[propertyChecksum] == "" && namedChecksum(list) == ""
+	return listWithoutChecksum().MatchString(list) || metadata.Properties()[propertyChecksum] == "" && namedChecksum(list) == ""
 }
 
 // cutChecksum splits a metadata file around the digits of its checksum, if it has any.

@@ -1,13 +1,13 @@
 package infer
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/data/schema"
 	"daybook.dev/daybook/internal/data/tabular"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 const (
@@ -111,12 +111,12 @@ func (r *rules) notATime(w example, t schema.Type, have schema.Column) *objectio
 	return r.notA(w, t, what, fix, have)
 }
 
-var dateParts = regexp.MustCompile(`^\d\d?([-/.])\d\d?[-/.](\d{2,4})(?:(T|,? )\d\d?:\d\d(:\d\d)?)?`)
+var dateParts = lazy.Regexp(`^\d\d?([-/.])\d\d?[-/.](\d{2,4})(?:(T|,? )\d\d?:\d\d(:\d\d)?)?`)
 
 // fixByFormat suggests each date format that the value could be in.
 func fixByFormat(w example) string {
 	const fix = "declare the column in spec.columns with its format, such as "
-	parts := dateParts.FindStringSubmatch(w.Value)
+	parts := dateParts().FindStringSubmatch(w.Value)
 	if parts == nil {
 		return fix + "dd-MMM-yy"
 	}

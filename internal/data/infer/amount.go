@@ -3,7 +3,6 @@ package infer
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -11,6 +10,7 @@ import (
 	"golang.org/x/text/currency"
 
 	"daybook.dev/daybook/internal/data/tabular"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // amount parses a number in accounting style: (30.00), 3-, $1,250.00 or 12,50 EUR. It sets the Parser's currency.
@@ -19,7 +19,7 @@ func (s *Parser) amount(text []byte, m mark) number {
 	for a.takeSign() || a.takeCurrency() {
 		a.rest = tabular.Trim(a.rest)
 	}
-	if m == point && bytes.Count(a.rest, []byte(",")) > 1 && indianGroups.Match(a.rest) {
+	if m == point && bytes.Count(a.rest, []byte(",")) > 1 && indianGroups().Match(a.rest) {
 		a.rest = bytes.ReplaceAll(a.rest, []byte(","), nil)
 	}
 	if len(a.rest) == 0 || len(a.rest) == len(text) || !IsDigit(a.rest[len(a.rest)-1]) || !IsDigit(a.rest[0]) && a.rest[0] != markBytes[m] {
@@ -37,7 +37,7 @@ func (s *Parser) amount(text []byte, m mark) number {
 }
 
 // indianGroups matches 12,34,567.50.
-var indianGroups = regexp.MustCompile(`^[1-9]\d?(,\d\d)+,\d{3}(\.\d+)?$`)
+var indianGroups = lazy.Regexp(`^[1-9]\d?(,\d\d)+,\d{3}(\.\d+)?$`)
 
 // amountText is an amount from which signs and currencies are taken, from the outside in.
 type amountText struct {

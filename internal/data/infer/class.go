@@ -3,12 +3,12 @@ package infer
 import (
 	"bytes"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"daybook.dev/daybook/internal/data/tabular"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // Class is what one cell looks like. It helps to tell data from titles, headers and totals, and never sets a type.
@@ -26,7 +26,7 @@ const (
 // IsTyped reports a number, a time or a boolean.
 func (c Class) IsTyped() bool { return c > ClassWord }
 
-var timeOfDay = regexp.MustCompile(`^\d\d?:\d\d(:\d\d)?$`)
+var timeOfDay = lazy.Regexp(`^\d\d?:\d\d(:\d\d)?$`)
 
 // ClassOf classifies a cell, with no help from the spec.
 func ClassOf(cell []byte) Class {
@@ -42,7 +42,7 @@ func ClassOf(cell []byte) Class {
 		return ClassWord
 	case s.Figure(cell, false).IsNumber():
 		return ClassNumber
-	case s.dateTime(cell).traits&failsToParse == 0, len(cell) <= len("00:00:00") && timeOfDay.Match(cell):
+	case s.dateTime(cell).traits&failsToParse == 0, len(cell) <= len("00:00:00") && timeOfDay().Match(cell):
 		return classTime
 	default:
 		return ClassWord

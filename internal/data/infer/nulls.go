@@ -1,12 +1,12 @@
 package infer
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"daybook.dev/daybook/internal/data/schema"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // The words for "no value". Some of the rare ones can also be real data.
@@ -19,10 +19,10 @@ var nullWords = strings.Split(usualNullWords+"|"+rareNullWords, "|")
 
 var (
 	// blankDate is what databases and forms have for no date.
-	blankDate = regexp.MustCompile(`^(0{4}[-/.]?00[-/.]?00|00[-/.]00[-/.]00(00)?)([ T]00:00(:00)?)?$`)
+	blankDate = lazy.Regexp(`^(0{4}[-/.]?00[-/.]?00|00[-/.]00[-/.]00(00)?)([ T]00:00(:00)?)?$`)
 	// noAnswer tells n/a from yes and no, which are words too.
-	noAnswer = regexp.MustCompile(`(?i)^(\PL*|#.*|\pL[./] ?\pL\.?|\\N|` + usualNullWords + `)$`)
-	infinity = regexp.MustCompile(`(?i)^[-+]?(inf|infinity|∞)$`)
+	noAnswer = lazy.Regexp(`(?i)^(\PL*|#.*|\pL[./] ?\pL\.?|\\N|` + usualNullWords + `)$`)
+	infinity = lazy.Regexp(`(?i)^[-+]?(inf|infinity|∞)$`)
 )
 
 // IsNullMarker reports a cell such as n/a, - or #DIV/0!, which data has among its numbers. The search for headers and
@@ -42,11 +42,11 @@ func IsNullMarker(cell string) bool {
 func mayMeanNothing(value string, t schema.Type) bool {
 	isAmount := func(r rune) bool { return unicode.IsNumber(r) || unicode.Is(unicode.Sc, r) }
 	switch {
-	case value == "#DIV/0!", t.IsTime() && (value == "0" || blankDate.MatchString(value)):
+	case value == "#DIV/0!", t.IsTime() && (value == "0" || blankDate().MatchString(value)):
 		return true
-	case strings.ContainsFunc(value, isAmount), infinity.MatchString(value), IsBoolean([]byte(value)):
+	case strings.ContainsFunc(value, isAmount), infinity().MatchString(value), IsBoolean([]byte(value)):
 		return false
 	default:
-		return t != schema.Boolean || noAnswer.MatchString(value)
+		return t != schema.Boolean || noAnswer().MatchString(value)
 	}
 }

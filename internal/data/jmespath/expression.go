@@ -9,13 +9,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/jmespath-community/go-jmespath/pkg/parsing"
 
 	"daybook.dev/daybook/internal/data/rawjson"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // Expression is a compiled JMESPath. It is safe for concurrent use.
@@ -58,13 +58,13 @@ func (x *Expression) Search(document rawjson.Value) (Result, error) {
 
 // token matches a quoted name, a raw string, a JSON literal, the operators and numbers that hold = or -, and else
 // any one character that JMESPath does not have.
-var token = regexp.MustCompile(`(?s)"(?:\\.|[^"\\])*"|'(?:\\+[^\\]|[^'\\])*'|` + "`(?:\\\\.|[^`\\\\])*`" +
+var token = lazy.Regexp(`(?s)"(?:\\.|[^"\\])*"|'(?:\\+[^\\]|[^'\\])*'|` + "`(?:\\\\.|[^`\\\\])*`" +
 	`|[<>!=]=|-\d|[^\w \t\r\n.*,:(){}\[\]?@|&<>!]`)
 
 // extractLiterals replaces each literal by its index, since the parser would round its numbers. It also refuses the
 // characters of the library's extensions.
 func extractLiterals(expression string) (numbered string, literals []rawjson.Value, err error) {
-	numbered = token.ReplaceAllStringFunc(expression, func(found string) string {
+	numbered = token().ReplaceAllStringFunc(expression, func(found string) string {
 		switch characters := []rune(found); {
 		case found == `"` || found == "'" || found == "`":
 			err = cmp.Or(err, fmt.Errorf("Unclosed delimiter: %s", found)) //nolint:staticcheck // As the parser words it.

@@ -2,7 +2,6 @@ package read
 
 import (
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"daybook.dev/daybook/internal/data/schema"
 	"daybook.dev/daybook/internal/data/tabular"
 	"daybook.dev/daybook/internal/fault"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // Usual is a column that recent sources have had.
@@ -108,11 +108,11 @@ func (s *Stage) isMessage(sent sourceTable) bool {
 	return len(strings.Fields(name)) > 2 && !s.known[schema.Fold(name)]
 }
 
-var hasYear = regexp.MustCompile(`(^|\D)20\d\d($|\D)`)
+var hasYear = lazy.Regexp(`(^|\D)20\d\d($|\D)`)
 
 // isStableName is false for the name of a day or a month, since such columns come and go.
 func isStableName(name string) bool {
-	return infer.ClassOf([]byte(name)) == infer.ClassWord && !hasYear.MatchString(name)
+	return infer.ClassOf([]byte(name)) == infer.ClassWord && !hasYear().MatchString(name)
 }
 
 func (s *Stage) compareNames(sent sourceTable, usual []Usual, isOld header.Names) error {

@@ -2,16 +2,17 @@ package schema
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"daybook.dev/daybook/internal/lazy"
 )
 
 var (
-	decimalSyntax  = regexp.MustCompile(`^[-+]?(\d+|\d*\.\d+)$`)
-	secondFraction = regexp.MustCompile(`:\d\d[.,](\d+)`)
-	floatSyntax    = regexp.MustCompile(`^[-+]?(\d+|\d*\.\d+)([eE][-+]?\d+)?$`)
+	decimalSyntax  = lazy.Regexp(`^[-+]?(\d+|\d*\.\d+)$`)
+	secondFraction = lazy.Regexp(`:\d\d[.,](\d+)`)
+	floatSyntax    = lazy.Regexp(`^[-+]?(\d+|\d*\.\d+)([eE][-+]?\d+)?$`)
 )
 
 // Accepts reports whether text is a valid value of this type in a filter or a query's parameter.
@@ -21,10 +22,10 @@ func (t Type) Accepts(text string) bool {
 		_, err := strconv.ParseInt(text, 10, 64)
 		return err == nil
 	case Decimal:
-		return decimalSyntax.MatchString(text)
+		return decimalSyntax().MatchString(text)
 	case Float:
 		_, err := strconv.ParseFloat(text, 64)
-		return err == nil && floatSyntax.MatchString(text)
+		return err == nil && floatSyntax().MatchString(text)
 	case Boolean:
 		lower := strings.ToLower(text)
 		return lower == "true" || lower == "false"
@@ -54,7 +55,7 @@ func (t Type) Spelling() string { return cmp.Or(spellings[t], "any text") }
 
 // SecondDigits returns how many digits of a second a time needs.
 func SecondDigits(text string) int {
-	if fraction := secondFraction.FindStringSubmatch(text); fraction != nil {
+	if fraction := secondFraction().FindStringSubmatch(text); fraction != nil {
 		return len(strings.TrimRight(fraction[1], "0"))
 	}
 	return 0

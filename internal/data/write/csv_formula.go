@@ -11,6 +11,7 @@ import (
 	"daybook.dev/daybook/internal/data/duckdb/sqltext"
 	"daybook.dev/daybook/internal/data/schema"
 	"daybook.dev/daybook/internal/data/write/format"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // formulaStarts are the characters that a formula can begin with. Testing for them spares most texts the pattern.
@@ -27,9 +28,9 @@ const (
 )
 
 // formulas match the texts that get an apostrophe. Go and DuckDB both take RE2's syntax.
-var formulas = map[format.Escaping]*regexp.Regexp{
-	format.EscapeLive: regexp.MustCompile(`(?s)^` + blank + `(?:[=＝]|[-+@＋－＠].*(?:` + call + `|` + link + `))`),
-	format.EscapeAll:  regexp.MustCompile(`^(?:[\t\r\n]|` + blank + `[-=+@＝＋－＠])`),
+var formulas = map[format.Escaping]func() *regexp.Regexp{
+	format.EscapeLive: lazy.Regexp(`(?s)^` + blank + `(?:[=＝]|[-+@＋－＠].*(?:` + call + `|` + link + `))`),
+	format.EscapeAll:  lazy.Regexp(`^(?:[\t\r\n]|` + blank + `[-=+@＝＋－＠])`),
 }
 
 // Escaped counts the cells of a CSV file that got an apostrophe, and names their columns.
@@ -41,7 +42,7 @@ type Escaped struct {
 // isFormula returns the SQL condition that a text is escaped. CASE keeps DuckDB from trying the pattern first.
 func isFormula(text string, escaping format.Escaping) string {
 	starts := sqltext.Join([]rune(formulaStarts), func(_ int, c rune) string { return strconv.Itoa(int(c)) })
-	return fmt.Sprintf("CASE WHEN unicode(%[1]s) IN (%[2]s) THEN regexp_matches(%[1]s, %[3]s) END", text, starts, sqltext.Literal(formulas[escaping].String()))
+	return fmt.Sprintf("CASE WHEN unicode(%[1]s) IN (%[2]s) THEN regexp_matches(%[1]s, %[3]s) END", text, starts, sqltext.Literal(formulas[escaping]().String()))
 }
 
 // findFormulas counts the cells to escape, with those of the header.
@@ -64,7 +65,7 @@ func findFormulas(ctx context.Context, db *duckdb.Engine, rows duckdb.Relation, 
 		}
 	}
 	for i, c := range rows.Columns {
-		if !o.NoHeader && formulas[o.Escaping].MatchString(c.Name) {
+		if !o.NoHeader && formulas[o.Escaping]().MatchString(c.Name) {
 			counts[i]++
 		}
 		if counts[i] > 0 {

@@ -220,7 +220,7 @@ func excelLength(text []byte) (length int) {
 // after the underscore, since not every reader undoes the format's own escape for it.
 func appendCellText(line, text []byte) []byte {
 	const start, end = `<t xml:space="preserve">`, "</t>"
-	lookalikes := escapeLookalike.FindAllIndex(text, -1)
+	lookalikes := escapeLookalike().FindAllIndex(text, -1)
 	if lookalikes == nil {
 		return append(appendXML(append(line, start...), text), end...)
 	}

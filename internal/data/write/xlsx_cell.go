@@ -3,11 +3,11 @@ package write
 import (
 	"bytes"
 	"math"
-	"regexp"
 	"strconv"
 	"time"
 
 	"daybook.dev/daybook/internal/data/schema"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 const (
@@ -19,7 +19,7 @@ const (
 )
 
 var (
-	escapeLookalike = regexp.MustCompile(`_[xX][0-9A-Fa-f]{4}`)
+	escapeLookalike = lazy.Regexp(`_[xX][0-9A-Fa-f]{4}`)
 
 	dayZero  = time.Date(1899, time.December, 30, 0, 0, 0, 0, time.UTC)
 	firstDay = time.Date(1900, time.January, 1, 0, 0, 0, 0, time.UTC)

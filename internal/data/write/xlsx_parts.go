@@ -58,7 +58,7 @@ func workbookParts(l *sheetLayout) []part {
 
 // attribute escapes a user's text, which has no control characters.
 func attribute(text string) string {
-	text = escapeLookalike.ReplaceAllString(text, "_x005F$0")
+	text = escapeLookalike().ReplaceAllString(text, "_x005F$0")
 	return strings.ReplaceAll(string(appendXML(nil, []byte(text))), `"`, "&quot;")
 }
 

@@ -6,22 +6,17 @@ import (
 	"errors"
 	"net/netip"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
-)
 
-// lazily keeps a pattern's compiling out of the worker's start.
-func lazily(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
+	"daybook.dev/daybook/internal/lazy"
+)
 
 const region = `[a-z]{2}(-gov)?-[a-z]+-\d`
 
 // amazonS3 names S3's own hosts alone: anyone can rent others below amazonaws.com.
-var amazonS3 = lazily(`^([a-z0-9.-]+\.)?` +
+var amazonS3 = lazy.Regexp(`^([a-z0-9.-]+\.)?` +
 	`(s3(-fips|-accelerate|-accesspoint|-accesspoint-fips|-external-1|-` + region + `)?|s3express-[a-z0-9-]+)` +
 	`(\.dualstack)?(\.` + region + `(\.vpce)?)?\.amazonaws\.com(\.cn)?(:443)?$`)
 
@@ -76,9 +71,9 @@ func Guard(_, address string, _ syscall.RawConn) error {
 }
 
 var (
-	plainHost = lazily(`^[\w.:-]+$`)
+	plainHost = lazy.Regexp(`^[\w.:-]+$`)
 	// numericEnd marks a host that resolvers take for an address, such as 0x7f.1 or 2130706433.
-	numericEnd = lazily(`(?i)(^|\.)(\d+|0x[[:xdigit:]]*)\.*$`)
+	numericEnd = lazy.Regexp(`(?i)(^|\.)(\d+|0x[[:xdigit:]]*)\.*$`)
 )
 
 // ErrUnclearHost refuses a host that a proxy might read otherwise than it is read here.

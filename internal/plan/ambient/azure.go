@@ -1,9 +1,13 @@
 package ambient
 
-import "strings"
+import (
+	"strings"
+
+	"daybook.dev/daybook/internal/lazy"
+)
 
 // azureBlob names the Blob service's own hosts alone: in the three clouds, and in the DNS zones of storage.azure.net.
-var azureBlob = lazily(`^https://[a-z0-9]{3,24}(-secondary)?\.` +
+var azureBlob = lazy.Regexp(`^https://[a-z0-9]{3,24}(-secondary)?\.` +
 	`(blob\.core\.(windows\.net|usgovcloudapi\.net|chinacloudapi\.cn)|z\d{1,2}\.blob\.storage\.azure\.net)(:443)?/?$`)
 
 // IsAzureBlob reports whether an endpoint is Azure's Blob service over TLS.

@@ -2,13 +2,13 @@ package check
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/data/expr"
 	"daybook.dev/daybook/internal/data/schema"
+	"daybook.dev/daybook/internal/lazy"
 	"daybook.dev/daybook/internal/plan/findings"
 	"daybook.dev/daybook/internal/plan/valid"
 )
@@ -18,7 +18,7 @@ var (
 	queryPath = specPath.Child("query")
 
 	// ParameterUse finds $name in a query. The second group is set where it only opens a dollar-quoted string.
-	ParameterUse = regexp.MustCompile(`(?:^|[^\w$'"])\$([A-Za-z]\w*)(\$?)`)
+	ParameterUse = lazy.Regexp(`(?:^|[^\w$'"])\$([A-Za-z]\w*)(\$?)`)
 )
 
 // NameInQuery returns the name by which a query knows a table.
@@ -56,7 +56,7 @@ func checkQuery(f *findings.List, spec *v1alpha1.OutputSpec) {
 		f.Forbidden(queryPath, "it holds a NUL character: remove it")
 	}
 	names := lineNames(spec.Parameters)
-	for _, use := range ParameterUse.FindAllStringSubmatch(spec.Query, -1) {
+	for _, use := range ParameterUse().FindAllStringSubmatch(spec.Query, -1) {
 		if use[2] == "" && !slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, use[1]) }) {
 			f.Warn(queryPath, "%s", expr.NoSuchParameter(use[1], names))
 			return

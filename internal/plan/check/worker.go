@@ -2,7 +2,6 @@ package check
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,12 +11,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"daybook.dev/daybook/api/v1alpha1"
+	"daybook.dev/daybook/internal/lazy"
 	"daybook.dev/daybook/internal/plan/findings"
 	"daybook.dev/daybook/internal/plan/valid"
 )
 
 // seLinuxLevel matches a sensitivity, or a range of them, with any categories.
-var seLinuxLevel = regexp.MustCompile(`^s\d(-s\d)?(:c\d{1,4}([.,]c\d{1,4})*)?$`)
+var seLinuxLevel = lazy.Regexp(`^s\d(-s\d)?(:c\d{1,4}([.,]c\d{1,4})*)?$`)
 
 // checkWorker refuses what the API server would refuse in the Run's pod.
 func checkWorker(f *findings.List, worker *v1alpha1.WorkerSpec, allowedKeys []string) {
@@ -35,7 +35,7 @@ func checkWorker(f *findings.List, worker *v1alpha1.WorkerSpec, allowedKeys []st
 	for i, secret := range worker.ImagePullSecrets {
 		valid.ObjectName(f, path.Child("imagePullSecrets").Index(i).Child("name"), secret.Name)
 	}
-	if options := worker.SecurityContext.SELinuxOptions; options != nil && !seLinuxLevel.MatchString(options.Level) {
+	if options := worker.SecurityContext.SELinuxOptions; options != nil && !seLinuxLevel().MatchString(options.Level) {
 		f.Invalid(path.Child("securityContext", "seLinuxOptions", "level"), options.Level, "write a level such as s0:c12,c34")
 	}
 	for i, toleration := range worker.Tolerations {

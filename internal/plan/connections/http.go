@@ -3,13 +3,13 @@ package connections
 import (
 	"cmp"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"daybook.dev/daybook/api/v1alpha1"
+	"daybook.dev/daybook/internal/lazy"
 	"daybook.dev/daybook/internal/placeholders"
 	"daybook.dev/daybook/internal/plan/findings"
 	"daybook.dev/daybook/internal/plan/valid"
@@ -95,7 +95,7 @@ func checkAuth(f *findings.List, auth v1alpha1.HTTPAuth) {
 		checkHeaderName(f, authPath.Child("header"), auth.Header)
 	case auth.Type == v1alpha1.AuthOAuth2:
 		checkTokenURL(f, authPath.Child("tokenURL"), auth.TokenURL)
-	case auth.Type == v1alpha1.AuthSigV4 && (auth.Region == "" || auth.Service == "" || !regionName.MatchString(auth.Region+auth.Service)):
+	case auth.Type == v1alpha1.AuthSigV4 && (auth.Region == "" || auth.Service == "" || !regionName().MatchString(auth.Region+auth.Service)):
 		f.Required(authPath, "SigV4 needs the codes of a region and a service, such as eu-south-1 and glue")
 	}
 }
@@ -109,14 +109,14 @@ func checkTokenURL(f *findings.List, path *field.Path, text string) {
 }
 
 var (
-	headerName = regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$")
+	headerName = lazy.Regexp("^[\\w!#$%&'*+.^`|~-]+$")
 	// transportHeaders would be dropped from a request, or leave its answer unreadable.
 	transportHeaders = []string{"host", "content-length", "transfer-encoding", "connection", "accept-encoding", "upgrade", "te", "trailer"}
 )
 
 func checkHeaderName(f *findings.List, path *field.Path, name string) {
 	switch {
-	case !headerName.MatchString(name):
+	case !headerName().MatchString(name):
 		f.Conceal(path, "write the header's name alone, in letters, digits and -, with no colon or space")
 	case slices.Contains(transportHeaders, strings.ToLower(name)):
 		f.Invalid(path, name, "Daybook sets this header itself: remove it")

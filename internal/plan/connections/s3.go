@@ -3,21 +3,21 @@ package connections
 import (
 	"net/netip"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"daybook.dev/daybook/api/v1alpha1"
+	"daybook.dev/daybook/internal/lazy"
 	"daybook.dev/daybook/internal/plan/ambient"
 	"daybook.dev/daybook/internal/plan/findings"
 	"daybook.dev/daybook/internal/plan/valid"
 )
 
 // bucketName is as lenient as the oldest buckets and other stores need.
-var bucketName = regexp.MustCompile(`^[A-Za-z0-9][\w.:-]*[A-Za-z0-9]$`)
+var bucketName = lazy.Regexp(`^[A-Za-z0-9][\w.:-]*[A-Za-z0-9]$`)
 
-var regionName = regexp.MustCompile(`^[\w.-]*$`)
+var regionName = lazy.Regexp(`^[\w.-]*$`)
 
-var kmsKeyName = regexp.MustCompile(`^[[:graph:]]*$`)
+var kmsKeyName = lazy.Regexp(`^[[:graph:]]*$`)
 
 func s3Login(spec *v1alpha1.ConnectionSpec) Login {
 	if !spec.S3.WorkloadIdentity {
@@ -32,13 +32,13 @@ func s3Login(spec *v1alpha1.ConnectionSpec) Login {
 
 func checkS3(f *findings.List, spec *v1alpha1.ConnectionSpec) {
 	path, s3 := specPath.Child("s3"), spec.S3
-	if !bucketName.MatchString(s3.Bucket) || strings.Contains(s3.Bucket, "..") {
+	if !bucketName().MatchString(s3.Bucket) || strings.Contains(s3.Bucket, "..") {
 		f.Invalid(path.Child("bucket"), s3.Bucket, "write the bucket's name alone, with no s3:// and no folder")
 	}
-	if !regionName.MatchString(s3.Region) {
+	if !regionName().MatchString(s3.Region) {
 		f.Invalid(path.Child("region"), s3.Region, "write the region's code, such as eu-south-1")
 	}
-	if !kmsKeyName.MatchString(s3.KMSKeyID) {
+	if !kmsKeyName().MatchString(s3.KMSKeyID) {
 		f.Invalid(path.Child("kmsKeyID"), s3.KMSKeyID, "write the key's ID, ARN or alias, such as alias/lake, with no blanks")
 	}
 	if s3.Addressing == v1alpha1.AddressingVirtualHost {

@@ -2,25 +2,25 @@ package connections
 
 import (
 	"net/url"
-	"regexp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"daybook.dev/daybook/api/v1alpha1"
+	"daybook.dev/daybook/internal/lazy"
 	"daybook.dev/daybook/internal/plan/findings"
 	"daybook.dev/daybook/internal/plan/valid"
 )
 
 var (
-	guid = regexp.MustCompile(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$`)
+	guid = lazy.Regexp(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$`)
 	// pageOrShare matches what a browser's address bar or a sharing link has beyond a site.
-	pageOrShare = regexp.MustCompile(`(?i)\.aspx$|/_layouts/|^/:\w+:/|/Shared Documents(/|$)`)
+	pageOrShare = lazy.Regexp(`(?i)\.aspx$|/_layouts/|^/:\w+:/|/Shared Documents(/|$)`)
 )
 
 func checkSharePoint(f *findings.List, spec *v1alpha1.ConnectionSpec) {
 	path, site := specPath.Child("sharePoint"), spec.SharePoint
-	if u := checkHTTPS(f, path.Child("siteURL"), site.SiteURL, "https://contoso.sharepoint.com/sites/finance"); u != nil && pageOrShare.MatchString(u.Path) {
+	if u := checkHTTPS(f, path.Child("siteURL"), site.SiteURL, "https://contoso.sharepoint.com/sites/finance"); u != nil && pageOrShare().MatchString(u.Path) {
 		f.Conceal(path.Child("siteURL"), "end the URL at the site's name, as in /sites/finance: the library goes in library, and folders in the specs that use it")
 	}
 	if strings.Contains(site.Library, "/") {
@@ -29,7 +29,7 @@ func checkSharePoint(f *findings.List, spec *v1alpha1.ConnectionSpec) {
 	if !valid.IsHostName(site.TenantID) {
 		f.Conceal(path.Child("tenantID"), "write the directory (tenant) id, or a domain such as contoso.onmicrosoft.com")
 	}
-	if !guid.MatchString(site.ClientID) {
+	if !guid().MatchString(site.ClientID) {
 		f.Conceal(path.Child("clientID"), "write the application (client) id, which looks like 00000000-0000-0000-0000-000000000000")
 	}
 	checkCloud(f, path.Child("loginURL"), site.LoginURL, "https://login.microsoftonline.us")

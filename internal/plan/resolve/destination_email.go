@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"html"
 	"net/mail"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/data/write/format"
+	"daybook.dev/daybook/internal/lazy"
 	"daybook.dev/daybook/internal/placeholders"
 	"daybook.dev/daybook/internal/plan/connections"
 	"daybook.dev/daybook/internal/plan/findings"
@@ -52,7 +52,7 @@ func (e Email) withValue(slot string, v Value) (_ *Email, err error) {
 }
 
 // inCell finds the addresses between commas or semicolons, which a name in quotes may hold too.
-var inCell = regexp.MustCompile(`(?:"(?:[^"\\]|\\.)*"|[^,;])+`)
+var inCell = lazy.Regexp(`(?:"(?:[^"\\]|\\.)*"|[^,;])+`)
 
 // AddressesIn returns the recipients that a cell of toColumn names. allowed are the domains of the named Connection.
 func AddressesIn(cell string, allowed []string, connection string) (addresses []*mail.Address, _ error) {
@@ -60,7 +60,7 @@ func AddressesIn(cell string, allowed []string, connection string) (addresses []
 		return nil, fmt.Errorf("%s: Connection %q has no allowedDomains", toColumnPath, connection)
 	}
 	var f findings.List
-	for _, text := range inCell.FindAllString(cell, -1) {
+	for _, text := range inCell().FindAllString(cell, -1) {
 		if text = strings.TrimSpace(text); text == "" {
 			continue
 		}
@@ -123,7 +123,7 @@ func (r *resolver) parseBodyTemplate(spec *v1alpha1.EmailDestination, forEach st
 		}
 		return r.parseLines(path, spec.BodyTemplate, forEach)
 	}
-	for _, found := range braced.FindAllStringSubmatch(spec.Body, -1) {
+	for _, found := range braced().FindAllStringSubmatch(spec.Body, -1) {
 		if name := found[1]; name != "" && (name == forEach || r.Scope.Knows(name)) {
 			r.Warn(emailPath.Child("body"), "{%s} is sent as written: to fill it in, use bodyTemplate", name)
 			break

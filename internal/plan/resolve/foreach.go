@@ -3,12 +3,12 @@ package resolve
 import (
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/data/schema"
+	"daybook.dev/daybook/internal/lazy"
 	"daybook.dev/daybook/internal/placeholders"
 )
 
@@ -25,12 +25,12 @@ const (
 var (
 	forEachPath = specPath.Child("forEach")
 
-	isIdentifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	isIdentifier = lazy.Regexp(`^[A-Za-z_]\w*$`)
 	// A plain name has no dot, which could make an extension, and no ~, which only a suffix has.
-	isPlainName = regexp.MustCompile(`^[A-Za-z0-9][\w-]*$`)
+	isPlainName = lazy.Regexp(`^[A-Za-z0-9][\w-]*$`)
 	// isDevice matches what Windows takes for a device, with any extension.
-	isDevice     = regexp.MustCompile(`(?i)^(CON|PRN|AUX|NUL|COM\d|LPT\d)$`)
-	unfitForStem = regexp.MustCompile(`[^\pL\pM\p{Nd}-]+`)
+	isDevice     = lazy.Regexp(`(?i)^(CON|PRN|AUX|NUL|COM\d|LPT\d)$`)
+	unfitForStem = lazy.Regexp(`[^\pL\pM\p{Nd}-]+`)
 )
 
 // Value is one value of the column of forEach.
@@ -48,10 +48,10 @@ func ValueOf(cell *string) Value {
 	}
 	text := *cell
 	v := Value{Name: text, Text: placeholders.Shorten(strings.Map(visible, text), maxValueText)}
-	if len(text) <= maxPlainName && isPlainName.MatchString(text) && !isDevice.MatchString(text) {
+	if len(text) <= maxPlainName && isPlainName().MatchString(text) && !isDevice().MatchString(text) {
 		return v
 	}
-	stem := strings.Trim(unfitForStem.ReplaceAllString(text, "_"), "_-")
+	stem := strings.Trim(unfitForStem().ReplaceAllString(text, "_"), "_-")
 	if stem = strings.ToValidUTF8(stem[:min(len(stem), maxStem)], ""); stem == "" {
 		stem = "_"
 	}
@@ -99,7 +99,7 @@ func (r *resolver) checkForEach(spec *v1alpha1.OutputSpec) {
 	case column == "":
 	case spec.File == nil && spec.Email == nil:
 		r.Forbidden(forEachPath, "it is for a file or an email: remove it, or for a dataset use partitionBy")
-	case !isIdentifier.MatchString(column):
+	case !isIdentifier().MatchString(column):
 		r.Invalid(forEachPath, column, "write a column's name in ASCII letters, digits and _, with no braces: a query can give it one with AS")
 	case r.Scope.Knows(column):
 		r.Invalid(forEachPath, column, "{%s} is a parameter or a built-in name already: rename the parameter, or the column in a query", column)

@@ -2,12 +2,12 @@ package resolve
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"daybook.dev/daybook/api/v1alpha1"
+	"daybook.dev/daybook/internal/lazy"
 	"daybook.dev/daybook/internal/placeholders"
 	"daybook.dev/daybook/internal/plan/sqltext"
 )
@@ -73,12 +73,12 @@ func indexFold(names []string, name string) int {
 	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 }
 
-var nameInQuotes = regexp.MustCompile(`\$(\w+)(?:[^\w$]|$)|\{(\w+)[-+:}]`)
+var nameInQuotes = lazy.Regexp(`\$(\w+)(?:[^\w$]|$)|\{(\w+)[-+:}]`)
 
 // warnOfQuotedNames is for '$day' and '{day}', which are valid, and would quietly match no row.
 func (d *Templates) warnOfQuotedNames(statement *sqltext.Statement, known []string) {
 	for _, literal := range statement.Literals {
-		for _, found := range nameInQuotes.FindAllStringSubmatch(literal, -1) {
+		for _, found := range nameInQuotes().FindAllStringSubmatch(literal, -1) {
 			if name := found[1] + found[2]; indexFold(known, name) >= 0 {
 				d.Warn(sourceQueryPath, "%.32s is inside quotes, so it stays text: for its value write $%[1].32s outside them", name)
 				return
@@ -99,13 +99,13 @@ func (d *Templates) refuseUnusedInQuery() {
 }
 
 // bareMoment is a parameter's value such as {today-7}. With a format, or anything beside it, it is text.
-var bareMoment = regexp.MustCompile(`^\{[^{}:]+\}$`)
+var bareMoment = lazy.Regexp(`^\{[^{}:]+\}$`)
 
 // isText is false for a name that stands for a date or an instant.
 func (d *Templates) isText(name string) bool {
 	for _, line := range d.declared.Parameters {
 		if own, value, _ := placeholders.SplitLine(line); own == name {
-			return !bareMoment.MatchString(value)
+			return !bareMoment().MatchString(value)
 		}
 	}
 	return slices.ContainsFunc(d.Scope.Variables(), func(v placeholders.Variable) bool { return v.Name == name && v.Kind == placeholders.Text })

@@ -6,7 +6,6 @@ package resolve
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +14,7 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/calendar/wallclock"
+	"daybook.dev/daybook/internal/lazy"
 	"daybook.dev/daybook/internal/placeholders"
 	"daybook.dev/daybook/internal/plan/findings"
 )
@@ -177,12 +177,12 @@ func (r *resolver) checkBelow(folder, name templated, folders, names column) {
 func mark(slot string) string { return "‹" + slot + "›" }
 
 // braced finds a placeholder, with its name and what follows that, and passes over doubled braces.
-var braced = regexp.MustCompile(`\{\{|\}\}|\{ *(\w+)([^{}]*)\}`)
+var braced = lazy.Regexp(`\{\{|\}\}|\{ *(\w+)([^{}]*)\}`)
 
 // withMarks returns a template with the mark of each slot in its place. An empty slot is none.
 func (r *resolver) withMarks(path *field.Path, text string, slots []string) string {
-	return braced.ReplaceAllStringFunc(text, func(found string) string {
-		parts := braced.FindStringSubmatch(found)
+	return braced().ReplaceAllStringFunc(text, func(found string) string {
+		parts := braced().FindStringSubmatch(found)
 		if parts[1] == "" || !slices.Contains(slots, parts[1]) {
 			return found
 		}

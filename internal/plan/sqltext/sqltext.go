@@ -5,11 +5,11 @@ package sqltext
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"daybook.dev/daybook/api/v1alpha1"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // Statement is one SELECT, cut at each $name.
@@ -64,7 +64,7 @@ func (s *Statement) indexOf(name string) int {
 
 var (
 	readingWords = []string{"select", "with", "values", "table"}
-	inBraces     = regexp.MustCompile(`^\{(\w+)[-+:}]`)
+	inBraces     = lazy.Regexp(`^\{(\w+)[-+:}]`)
 )
 
 // Parse cuts a query up. The error gives the line and the fix.
@@ -120,7 +120,7 @@ func (p *parser) take(kind tokenKind, at int, token string) error {
 	case kind == position:
 		return fmt.Errorf("%.40s has no value: write $name, for a variable or a parameter", token)
 	case token == "{":
-		if found := inBraces.FindStringSubmatch(p.text[at:]); found != nil {
+		if found := inBraces().FindStringSubmatch(p.text[at:]); found != nil {
 			return fmt.Errorf("a query is no template: write $%.64s, and put an offset or a format in a line of parameters", found[1])
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"daybook.dev/daybook/internal/calendar/business"
 	"daybook.dev/daybook/internal/calendar/schedule"
 	"daybook.dev/daybook/internal/calendar/wallclock"
+	"daybook.dev/daybook/internal/lazy"
 	"daybook.dev/daybook/internal/plan/resolve"
 )
 
@@ -87,7 +87,7 @@ func (b *Business) Rests(at time.Time) bool {
 	return b != nil && !b.days.IsOpen(at.In(b.zone)) && b.isDaily(at)
 }
 
-var startOfLongPeriod = regexp.MustCompile(`\{\s*start_of_(week|month|year)`)
+var startOfLongPeriod = lazy.Regexp(`\{\s*start_of_(week|month|year)`)
 
 // Unexpected says why nothing need come for a want, or returns "". A week's or a month's data is expected even if its
 // date is a Sunday. wantsAt gives all that a Run stands for.
@@ -110,7 +110,7 @@ func (b *Business) isOneDay(w book.Want) bool {
 			return scope.StepsByDay(ranged.Index)
 		}
 	}
-	return w.Day == dateIn(w.At, b.zone) || !slices.ContainsFunc(slices.Concat(resolve.TemplateInputs(b.feed)...), startOfLongPeriod.MatchString)
+	return w.Day == dateIn(w.At, b.zone) || !slices.ContainsFunc(slices.Concat(resolve.TemplateInputs(b.feed)...), startOfLongPeriod().MatchString)
 }
 
 // Around returns, for a time on a closed day, the feed's nearest Runs on business days. It reports false if there are none.

@@ -3,7 +3,6 @@ package timing
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/data/expr"
 	"daybook.dev/daybook/internal/data/schema"
+	"daybook.dev/daybook/internal/lazy"
 	"daybook.dev/daybook/internal/plan/resolve"
 )
 
@@ -26,21 +26,21 @@ type Choice struct {
 }
 
 var (
-	lexeme   = regexp.MustCompile(`(?s)--[^\n]*|/\*.*?\*/|'[^']*'|"(?:[^"]|"")*"|[\pL\pN_$]+|::|[<>!=]+|\S`)
-	nonWord  = regexp.MustCompile(`\W`)
-	dateCast = regexp.MustCompile(` :: date\b|\bcast \( ((?:\w+ \. )?\$?\w+) as date \)`)
-	renaming = regexp.MustCompile(`(\$?\w+)(?: :: \w+)? as (\w+)`)
+	lexeme   = lazy.Regexp(`(?s)--[^\n]*|/\*.*?\*/|'[^']*'|"(?:[^"]|"")*"|[\pL\pN_$]+|::|[<>!=]+|\S`)
+	nonWord  = lazy.Regexp(`\W`)
+	dateCast = lazy.Regexp(` :: date\b|\bcast \( ((?:\w+ \. )?\$?\w+) as date \)`)
+	renaming = lazy.Regexp(`(\$?\w+)(?: :: \w+)? as (\w+)`)
 
-	between        = regexp.MustCompile(`((?:\w+ \. )?\w+(?: \))*) between (.+?) and `)
-	seenComparison = regexp.MustCompile(`(\w*)[ )]* (<=|>=|<|>|==?|in) [ (]*\$(\w+)`)
-	sureComparison = regexp.MustCompile(`^(?:(\w+) \. )?(\w+) (<=|>=|<|>|==?) \$(\w+)$`)
+	between        = lazy.Regexp(`((?:\w+ \. )?\w+(?: \))*) between (.+?) and `)
+	seenComparison = lazy.Regexp(`(\w*)[ )]* (<=|>=|<|>|==?|in) [ (]*\$(\w+)`)
+	sureComparison = lazy.Regexp(`^(?:(\w+) \. )?(\w+) (<=|>=|<|>|==?) \$(\w+)$`)
 
-	innermost    = regexp.MustCompile(`\([^()]*\)`)
-	setOperation = regexp.MustCompile(` (?:union|except|intersect) `)
-	whereClause  = regexp.MustCompile(` where (.*?) (?:(?:group|order|having|qualify|window|limit|offset|select|;) |$)`)
-	notOnlyAnd   = regexp.MustCompile(`\b(?:or|case)\b|\bnot (?:\w+ \. )?(?:\w+ )?between\b`)
-	noAlias      = regexp.MustCompile(`^(?:\W|join|inner|left|right|full|cross|natural|semi|anti|asof|on|using)$`)
-	mixesRows    = regexp.MustCompile(` (?:over|limit|distinct on) | select .* select `)
+	innermost    = lazy.Regexp(`\([^()]*\)`)
+	setOperation = lazy.Regexp(` (?:union|except|intersect) `)
+	whereClause  = lazy.Regexp(` where (.*?) (?:(?:group|order|having|qualify|window|limit|offset|select|;) |$)`)
+	notOnlyAnd   = lazy.Regexp(`\b(?:or|case)\b|\bnot (?:\w+ \. )?(?:\w+ )?between\b`)
+	noAlias      = lazy.Regexp(`^(?:\W|join|inner|left|right|full|cross|natural|semi|anti|asof|on|using)$`)
+	mixesRows    = lazy.Regexp(` (?:over|limit|distinct on) | select .* select `)
 
 	operators = map[string]v1alpha1.Operator{
 		"=": v1alpha1.Equals, "==": v1alpha1.Equals, "in": v1alpha1.In,
@@ -52,10 +52,10 @@ var (
 func ChoiceOf(spec *v1alpha1.OutputSpec, resolved *resolve.Delivery) Choice {
 	c := Choice{Sure: map[string][]expr.Filter{}, origins: map[string]string{}}
 	q := newQueryText(spec.Query, resolved.Parameters)
-	for _, found := range renaming.FindAllStringSubmatch(q.text, -1) {
+	for _, found := range renaming().FindAllStringSubmatch(q.text, -1) {
 		c.origins[found[2]] = found[1]
 	}
-	for _, found := range seenComparison.FindAllStringSubmatch(withoutBetween(q.text), -1) {
+	for _, found := range seenComparison().FindAllStringSubmatch(withoutBetween(q.text), -1) {
 		c.Seen = append(c.Seen, q.filter(found[1], found[2], found[3])...)
 	}
 	// spec.where filters the result, which says nothing of the tables if the query works a row out from others.
@@ -65,7 +65,7 @@ func ChoiceOf(spec *v1alpha1.OutputSpec, resolved *resolve.Delivery) Choice {
 		if origin, isRenamed := c.origins[word(f.Column)]; isRenamed && strings.HasPrefix(origin, schema.ParamPrefix) {
 			f.Column, isWorkedOut = origin, false
 		}
-		if !isWorkedOut && !mixesRows.MatchString(q.text) && len(spec.From) == 1 {
+		if !isWorkedOut && !mixesRows().MatchString(q.text) && len(spec.From) == 1 {
 			after = append(after, f)
 		}
 	}
@@ -105,7 +105,7 @@ func DeliversOneDay(output *v1alpha1.Output, datasource string) bool {
 
 // word spells a name with letters, digits and _ alone.
 func word(name string) string {
-	return nonWord.ReplaceAllStringFunc(schema.Fold(name), func(other string) string { return fmt.Sprintf("_%x", other) })
+	return nonWord().ReplaceAllStringFunc(schema.Fold(name), func(other string) string { return fmt.Sprintf("_%x", other) })
 }
 
 // queryText is a query in lower case, with no comments or texts, and one space around each word or sign.
@@ -116,7 +116,7 @@ type queryText struct {
 
 func newQueryText(query string, parameters []expr.Constant) queryText {
 	var words []string
-	for _, w := range lexeme.FindAllString(strings.ToLower(query), -1) {
+	for _, w := range lexeme().FindAllString(strings.ToLower(query), -1) {
 		switch {
 		case strings.HasPrefix(w, "--"), strings.HasPrefix(w, "/*"):
 		case w[0] == '\'':
@@ -130,7 +130,7 @@ func newQueryText(query string, parameters []expr.Constant) queryText {
 	text := " " + strings.Join(words, " ") + " "
 	// A cast makes a whole day of a time.
 	if !slices.ContainsFunc(parameters, func(p expr.Constant) bool { _, err := time.Parse(time.RFC3339, p.Value); return err == nil }) {
-		text = dateCast.ReplaceAllString(text, "$1")
+		text = dateCast().ReplaceAllString(text, "$1")
 	}
 	return queryText{text, parameters}
 }
@@ -148,13 +148,13 @@ func (q queryText) filter(column, sign, parameter string) []expr.Filter {
 // selects returns each SELECT by itself. What it has in brackets is left as one sign.
 func (q queryText) selects() (all []string) {
 	text := q.text
-	for innermost.MatchString(text) {
-		text = innermost.ReplaceAllStringFunc(text, func(inner string) string {
-			all = append(all, setOperation.Split(inner[1:len(inner)-1], -1)...)
+	for innermost().MatchString(text) {
+		text = innermost().ReplaceAllStringFunc(text, func(inner string) string {
+			all = append(all, setOperation().Split(inner[1:len(inner)-1], -1)...)
 			return "#"
 		})
 	}
-	return append(all, setOperation.Split(text, -1)...)
+	return append(all, setOperation().Split(text, -1)...)
 }
 
 // readsOf returns, for each place that names a table, the filters that its own WHERE puts on it.
@@ -169,7 +169,7 @@ func (q queryText) readsOf(table string) (reads [][]expr.Filter) {
 		for i := 1; i < len(words)-1; i++ {
 			if words[i] == table && words[i+1] != "." && slices.Contains([]string{"from", "join", ",", "."}, words[i-1]) {
 				name := words[i+1]
-				if noAlias.MatchString(name) {
+				if noAlias().MatchString(name) {
 					name = table
 				}
 				reads = append(reads, q.conditions(" "+text, name))
@@ -181,12 +181,12 @@ func (q queryText) readsOf(table string) (reads [][]expr.Filter) {
 
 // conditions returns the comparisons of a table's bare column with a bare parameter that a WHERE joins by AND.
 func (q queryText) conditions(text, table string) (filters []expr.Filter) {
-	where := whereClause.FindStringSubmatch(text)
-	if where == nil || notOnlyAnd.MatchString(where[1]) {
+	where := whereClause().FindStringSubmatch(text)
+	if where == nil || notOnlyAnd().MatchString(where[1]) {
 		return nil
 	}
 	for condition := range strings.SplitSeq(withoutBetween(where[1]), " and ") {
-		if found := sureComparison.FindStringSubmatch(condition); found != nil && (found[1] == "" || found[1] == table) {
+		if found := sureComparison().FindStringSubmatch(condition); found != nil && (found[1] == "" || found[1] == table) {
 			filters = append(filters, q.filter(found[2], found[3], found[4])...)
 		}
 	}
@@ -194,7 +194,7 @@ func (q queryText) conditions(text, table string) (filters []expr.Filter) {
 }
 
 func withoutBetween(text string) string {
-	return between.ReplaceAllString(text, "$1 >= $2 and $1 <= ")
+	return between().ReplaceAllString(text, "$1 >= $2 and $1 <= ")
 }
 
 // common returns the filters that every read has.

@@ -10,6 +10,7 @@ import (
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
 	"daybook.dev/daybook/internal/calendar/business"
+	"daybook.dev/daybook/internal/lazy"
 	"daybook.dev/daybook/internal/placeholders"
 	"daybook.dev/daybook/internal/plan/resolve"
 )
@@ -102,7 +103,7 @@ func Label(variables []placeholders.Variable, values []string, leftOut int) stri
 	return strings.Join(parts, ", ")
 }
 
-var queryParameter = regexp.MustCompile(`\$(\w+)`)
+var queryParameter = lazy.Regexp(`\$(\w+)`)
 
 // DeliveryWant returns the period that an Output's Run stands for. isDated says that its rows are chosen by that day.
 func DeliveryWant(spec *v1alpha1.OutputSpec, at time.Time) (_ book.Want, isDated bool) {
@@ -116,7 +117,7 @@ func DeliveryWant(spec *v1alpha1.OutputSpec, at time.Time) (_ book.Want, isDated
 			templates = append(templates, *filter.Value)
 		}
 	}
-	for _, use := range queryParameter.FindAllStringSubmatch(spec.Query, -1) {
+	for _, use := range queryParameter().FindAllStringSubmatch(spec.Query, -1) {
 		templates = append(templates, "{"+use[1]+"}")
 	}
 	dateAt := func(later int, days *business.Calendar) string {
@@ -144,7 +145,7 @@ func DeliveryWant(spec *v1alpha1.OutputSpec, at time.Time) (_ book.Want, isDated
 }
 
 // placeholder finds a placeholder and its expression, and passes over an escaped brace.
-var placeholder = regexp.MustCompile(`\{\{|\{([^{}:]+)(?::[^{}]*)?\}`)
+var placeholder = lazy.Regexp(`\{\{|\{([^{}:]+)(?::[^{}]*)?\}`)
 
 // onlyDate returns the date that templates hold, if they hold exactly one, and whether they change within a day.
 func onlyDate(d placeholders.Declarations, templates []string, run placeholders.Run) (date string, hasTime bool) {
@@ -168,7 +169,7 @@ func onlyDate(d placeholders.Declarations, templates []string, run placeholders.
 		return rendered
 	}
 	dates := map[string]bool{}
-	for _, found := range placeholder.FindAllStringSubmatch(text, -1) {
+	for _, found := range placeholder().FindAllStringSubmatch(text, -1) {
 		date := render("{"+found[1]+":yyyy-MM-dd}", at)
 		if date == "" {
 			continue

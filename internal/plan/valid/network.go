@@ -5,25 +5,25 @@ import (
 	"net/mail"
 	"net/netip"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"daybook.dev/daybook/internal/lazy"
 	"daybook.dev/daybook/internal/placeholders"
 	"daybook.dev/daybook/internal/plan/findings"
 )
 
-var hostName = regexp.MustCompile(`^[\w-]+(\.[\w-]+)*\.?$`)
+var hostName = lazy.Regexp(`^[\w-]+(\.[\w-]+)*\.?$`)
 
 // IsHostName reports whether name is a DNS name in ASCII.
-func IsHostName(name string) bool { return hostName.MatchString(name) }
+func IsHostName(name string) bool { return hostName().MatchString(name) }
 
 func isHost(host string) bool {
 	_, err := netip.ParseAddr(host)
-	return err == nil || hostName.MatchString(host)
+	return err == nil || hostName().MatchString(host)
 }
 
 // IsWebURL reports whether u is an http or https URL with a valid host, and a port in range if it has one.
@@ -69,7 +69,7 @@ func ParseAddress(text string) (*mail.Address, error) {
 	case strings.ContainsFunc(address.Address, func(r rune) bool { return r > unicode.MaxASCII }):
 		return nil, errors.New("only the name before <…> may go beyond ASCII: write an international domain in its xn-- form")
 	}
-	if _, domain := SplitAddress(address); !hostName.MatchString(domain) {
+	if _, domain := SplitAddress(address); !hostName().MatchString(domain) {
 		return nil, errors.New("write a domain after the @, such as shop.example")
 	}
 	return address, nil
@@ -81,14 +81,14 @@ func SplitAddress(address *mail.Address) (mailbox, domain string) {
 	return address.Address[:at], address.Address[at+1:]
 }
 
-var credentialName = regexp.MustCompile(`(?i)authorization|^cookie$|(api|access|subscription|auth)[-_]?key|(^|[-_])(token|secret|password)$`)
+var credentialName = lazy.Regexp(`(?i)authorization|^cookie$|(api|access|subscription|auth)[-_]?key|(^|[-_])(token|secret|password)$`)
 
 // IsCredentialName reports whether a header or a parameter has a name that credentials usually have.
-func IsCredentialName(name string) bool { return credentialName.MatchString(name) }
+func IsCredentialName(name string) bool { return credentialName().MatchString(name) }
 
 // WarnOfCredential warns of a header or a parameter that seems to hold a credential.
 func WarnOfCredential(f *findings.List, path *field.Path, name string) {
-	if credentialName.MatchString(name) {
+	if credentialName().MatchString(name) {
 		f.Warn(path, "anyone who can read this object sees a credential here: use the Connection's auth and a Secret")
 	}
 }

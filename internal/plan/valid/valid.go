@@ -4,7 +4,6 @@ package valid
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -16,6 +15,7 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/data/schema"
+	"daybook.dev/daybook/internal/lazy"
 	"daybook.dev/daybook/internal/placeholders"
 	"daybook.dev/daybook/internal/plan/findings"
 )
@@ -29,13 +29,13 @@ func ObjectName(f *findings.List, path *field.Path, name string) bool {
 	return valid
 }
 
-var inWords = regexp.MustCompile(`^(\d{1,4}) ?([dw])[a-z]*$`)
+var inWords = lazy.Regexp(`^(\d{1,4}) ?([dw])[a-z]*$`)
 
 // Duration checks a duration of at least a second. An empty one is accepted.
 func Duration(f *findings.List, path *field.Path, duration v1alpha1.Duration) {
 	text := string(duration)
 	parsed, err := duration.Parse()
-	switch match := inWords.FindStringSubmatch(text); {
+	switch match := inWords().FindStringSubmatch(text); {
 	case text == "":
 	case err != nil && match != nil:
 		days, _ := strconv.Atoi(match[1]) // Four digits always parse.

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
+	"daybook.dev/daybook/internal/lazy"
 	"daybook.dev/daybook/internal/plan"
 )
 
@@ -105,11 +105,11 @@ func listDates(dates []string) string {
 var (
 	// markup is what Slack or Teams may act on even in plain text.
 	markup = strings.NewReplacer("<", "‹", ">", "›", "{{", "{ {", "@", "(at)", "://", "[:]//")
-	webDot = regexp.MustCompile(`(?i)(www)\.`)
+	webDot = lazy.Regexp(`(?i)(www)\.`)
 )
 
 // inert keeps a file's name from becoming a mention or a link.
-func inert(text string) string { return webDot.ReplaceAllString(markup.Replace(text), "$1[.]") }
+func inert(text string) string { return webDot().ReplaceAllString(markup.Replace(text), "$1[.]") }
 
 // element is a part of a Slack message or of an Adaptive Card.
 type element[Text any] struct {

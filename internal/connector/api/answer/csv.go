@@ -3,6 +3,7 @@ package answer
 import (
 	"bytes"
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -101,10 +102,10 @@ func hasBlankRecord(text []byte) bool {
 func isProse(header []string) bool {
 	words := strings.ToLower(strings.Join(header, " "))
 	isSentence := len(header) == 1 && strings.Count(words, " ") >= 2
-	return len(header) <= 2 && (isSentence || slices.ContainsFunc(messageWords, func(said func(string) bool) bool { return said(words) }))
+	return len(header) <= 2 && (isSentence || slices.ContainsFunc(messageWords, func(said func() *regexp.Regexp) bool { return said().MatchString(words) }))
 }
 
-var messageWords = []func(string) bool{noneWords.MatchString, endWords.MatchString, absentWord.MatchString, faultWords.MatchString, failWords.MatchString}
+var messageWords = []func() *regexp.Regexp{noneWords, endWords, absentWord, faultWords, failWords}
 
 // named is an error that already names the page.
 type named struct{ error }

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"daybook.dev/daybook/internal/data/rawjson"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 const (
@@ -15,7 +16,7 @@ const (
 )
 
 // pagingObject names an object that tells of the page, and not of something else that came with it.
-var pagingObject = regexp.MustCompile(`meta|^pag(e|es|er|ing|ination|inator|einfo|econtext)$|^(links?|info|cursors?|search(information)?|queries)$`)
+var pagingObject = lazy.Regexp(`meta|^pag(e|es|er|ing|ination|inator|einfo|econtext)$|^(links?|info|cursors?|search(information)?|queries)$`)
 
 // envelope is what surrounds an answer's records. It points into the answer.
 type envelope []field
@@ -78,7 +79,7 @@ func (w *envelopeWalk) object(prefix string, depth int) (holdsRecords bool) {
 		if holdsRecords = holdsRecords || holds; holds {
 			continue
 		}
-		if inner < len(w.fields) && !pagingObject.MatchString(f.key) {
+		if inner < len(w.fields) && !pagingObject().MatchString(f.key) {
 			for i := inner; i < len(w.fields); i++ {
 				w.fields[i].near = false
 			}

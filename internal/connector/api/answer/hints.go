@@ -2,29 +2,29 @@ package answer
 
 import (
 	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"daybook.dev/daybook/internal/data/rawjson"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // The usual names for what an answer says of further pages, as FoldKey gives them.
 var (
-	moreKey = regexp.MustCompile(`^(has|is)?(more(pages|data|results|records|items)?(available)?|truncated)$|^hasnext(page)?$`)
-	lastKey = regexp.MustCompile(`^(is)?(last|lastpage)$|^endof(stream|results)$`)
-	nextKey = regexp.MustCompile(`^(odata)?next(page|records)?(token|cursor|link|url|uri|href|marker|offset|key)?$|^(next)?continuation(token)?$|^lastevaluatedkey$`)
+	moreKey = lazy.Regexp(`^(has|is)?(more(pages|data|results|records|items)?(available)?|truncated)$|^hasnext(page)?$`)
+	lastKey = lazy.Regexp(`^(is)?(last|lastpage)$|^endof(stream|results)$`)
+	nextKey = lazy.Regexp(`^(odata)?next(page|records)?(token|cursor|link|url|uri|href|marker|offset|key)?$|^(next)?continuation(token)?$|^lastevaluatedkey$`)
 	// cursorKey also names cursors that a last page may have.
-	cursorKey   = regexp.MustCompile(`^(end|after|page|paging|pagination|scroll)?(cursor|after|marker|bookmark)$|^(page|paging|pagination|scroll)(token|id)$`)
-	totalKey    = regexp.MustCompile(`^total(count|results?|items?|records?|rows|elements|entries|hits|size)(count)?$|^(odatacount|numfound|nbhits|recordsfiltered)$`)
-	pagesKey    = regexp.MustCompile(`^(totalpages?|pagecount|lastpage|nbpages|numpages|numberofpages)$`)
-	pageKey     = regexp.MustCompile(`^(page|currentpage|pagenumber|pageno|pagenum)$`)
-	positionKey = regexp.MustCompile(`^(page|currentpage|perpage|pagesize|offset|skip|startat)$`)
-	moneyKey    = regexp.MustCompile(`currency|subtotal|tax|vat$|amount|price|balance|discount|shipping`)
+	cursorKey   = lazy.Regexp(`^(end|after|page|paging|pagination|scroll)?(cursor|after|marker|bookmark)$|^(page|paging|pagination|scroll)(token|id)$`)
+	totalKey    = lazy.Regexp(`^total(count|results?|items?|records?|rows|elements|entries|hits|size)(count)?$|^(odatacount|numfound|nbhits|recordsfiltered)$`)
+	pagesKey    = lazy.Regexp(`^(totalpages?|pagecount|lastpage|nbpages|numpages|numberofpages)$`)
+	pageKey     = lazy.Regexp(`^(page|currentpage|pagenumber|pageno|pagenum)$`)
+	positionKey = lazy.Regexp(`^(page|currentpage|perpage|pagesize|offset|skip|startat)$`)
+	moneyKey    = lazy.Regexp(`currency|subtotal|tax|vat$|amount|price|balance|discount|shipping`)
 
 	// plainDate as the value of "next" means the next day, which is another call and not another page.
-	plainDate    = regexp.MustCompile(`^\d{4}-\d\d-\d\d$`)
-	contentRange = regexp.MustCompile(`^(?:(\w+) )?\d+-\d+/(\d+)$`)
+	plainDate    = lazy.Regexp(`^\d{4}-\d\d-\d\d$`)
+	contentRange = lazy.Regexp(`^(?:(\w+) )?\d+-\d+/(\d+)$`)
 )
 
 // Figure is a number that an answer states.
@@ -71,17 +71,17 @@ func (h *Hints) readHeader(header http.Header) {
 	for name := range header {
 		text := header.Get(name)
 		key := strings.TrimPrefix(strings.TrimPrefix(strings.TrimPrefix(FoldKey(name), "x"), "wp"), "pagination")
-		match := contentRange.FindStringSubmatch(text)
+		match := contentRange().FindStringSubmatch(text)
 		switch name = "the header " + name; {
 		case key == "contentrange" && match != nil && match[1] != "bytes":
 			h.Total.KeepLower(figureOf(name, match[2]))
-		case key == "total" || totalKey.MatchString(key):
+		case key == "total" || totalKey().MatchString(key):
 			h.Total.KeepLower(figureOf(name, text))
-		case pagesKey.MatchString(key):
+		case pagesKey().MatchString(key):
 			h.Pages.KeepLower(figureOf(name, text))
-		case text == "true" && moreKey.MatchString(key):
+		case text == "true" && moreKey().MatchString(key):
 			h.More = name + " is true"
-		case h.Next == "" && nextKey.MatchString(key) && leadsOn(rawjson.Quote(text)):
+		case h.Next == "" && nextKey().MatchString(key) && leadsOn(rawjson.Quote(text)):
 			h.Next = name
 		}
 	}
@@ -94,7 +94,7 @@ func (h *Hints) readFlags(fields envelope) {
 		if !f.near || text != "true" && text != "false" {
 			continue
 		}
-		if isMore := moreKey.MatchString(f.key); isMore || lastKey.MatchString(f.key) {
+		if isMore := moreKey().MatchString(f.key); isMore || lastKey().MatchString(f.key) {
 			if isMore == (text == "true") {
 				h.More = f.path + " is " + text
 			} else if !strings.HasSuffix(f.key, "truncated") {
@@ -107,26 +107,26 @@ func (h *Hints) readFlags(fields envelope) {
 func (h *Hints) readEnvelope(fields envelope) {
 	h.readFlags(fields)
 	for _, f := range fields {
-		if !f.near && nextKey.MatchString(f.key) && leadsOn(f.value) {
+		if !f.near && nextKey().MatchString(f.key) && leadsOn(f.value) {
 			h.Cursor = f.path
 		}
 		if !f.near || f.value.Kind() == rawjson.Boolean {
 			continue
 		}
 		switch number := figureOf(f.path, f.value.Text()); {
-		case totalKey.MatchString(f.key), f.key == "total" && fields.has(positionKey):
+		case totalKey().MatchString(f.key), f.key == "total" && fields.has(positionKey()):
 			h.Total.KeepLower(number)
-		case f.key == "total" && !fields.has(moneyKey):
+		case f.key == "total" && !fields.has(moneyKey()):
 			h.BareTotal.KeepLower(number)
 		case f.key == "count":
 			h.Count.KeepLower(number)
-		case pagesKey.MatchString(f.key), f.key == "pages" && fields.has(pageKey):
+		case pagesKey().MatchString(f.key), f.key == "pages" && fields.has(pageKey()):
 			h.Pages.KeepLower(number)
-		case pageKey.MatchString(f.key):
+		case pageKey().MatchString(f.key):
 			h.Page.KeepLower(number)
-		case nextKey.MatchString(f.key) && leadsOn(f.value), (f.key == "links" || f.key == "link") && listsNext(f.value):
+		case nextKey().MatchString(f.key) && leadsOn(f.value), (f.key == "links" || f.key == "link") && listsNext(f.value):
 			h.Next = f.path
-		case cursorKey.MatchString(f.key) && leadsOn(f.value):
+		case cursorKey().MatchString(f.key) && leadsOn(f.value):
 			h.Cursor = f.path
 		}
 	}
@@ -144,7 +144,7 @@ func leadsOn(v rawjson.Value) bool {
 		return false
 	case rawjson.String, rawjson.Number:
 		text := v.Text()
-		return text != "" && text != "0" && text != "-1" && text != "null" && !plainDate.MatchString(text)
+		return text != "" && text != "0" && text != "-1" && text != "null" && !plainDate().MatchString(text)
 	default:
 		return false
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	"daybook.dev/daybook/internal/data/parquetfile"
 	"daybook.dev/daybook/internal/data/schema"
 	"daybook.dev/daybook/internal/fault"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // ConditionError says why a condition cannot be evaluated.
@@ -28,7 +28,7 @@ type ConditionError struct {
 func (e ConditionError) Error() string { return e.Reason }
 
 // aboutText finds the complaints that one stray word in a column can cause.
-var aboutText = regexp.MustCompile(`(is|gives) text|VARCHAR`)
+var aboutText = lazy.Regexp(`(is|gives) text|VARCHAR`)
 
 // rowNumber cannot clash with a column: no variable has an empty name, and no source column may begin with the prefix.
 const rowNumber = schema.ParamPrefix
@@ -55,7 +55,7 @@ func Offenders(ctx context.Context, db *duckdb.Engine, files []parquetfile.File,
 		rows, err := s.offenders(ctx, table, condition)
 		if why, ok := errors.AsType[refusal](asQueryError(err)); ok {
 			reason := strings.Replace(string(why), parameterAdvice, "compare with a _param_ column, or with _file_modified_at", 1)
-			return fault.Permanentf("%w", ConditionError{i, reason, aboutText.MatchString(reason)})
+			return fault.Permanentf("%w", ConditionError{i, reason, aboutText().MatchString(reason)})
 		}
 		if err != nil {
 			return err

@@ -3,13 +3,13 @@ package sandbox
 import (
 	"database/sql"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/data/expr"
 	"daybook.dev/daybook/internal/data/schema"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // parameterUse is a $name, and the bytes of the query that it takes up.
@@ -39,9 +39,9 @@ func (s statement) bind(parameters []expr.Constant) (args []any, err error) {
 }
 
 var (
-	plainValue   = regexp.MustCompile(`^(-?\d+|\d{4}-\d\d-\d\d|\D*)$`)
-	endsInZone   = regexp.MustCompile(`:\d\d(\.\d+)? ?([A-Za-z][\w/+-]*|[-+]\d\d(:?\d\d)?)$`)
-	zonelessTime = regexp.MustCompile(`^TIMESTAMP(_S|_SEC|_MS|_NS)?$`)
+	plainValue   = lazy.Regexp(`^(-?\d+|\d{4}-\d\d-\d\d|\D*)$`)
+	endsInZone   = lazy.Regexp(`:\d\d(\.\d+)? ?([A-Za-z][\w/+-]*|[-+]\d\d(:?\d\d)?)$`)
+	zonelessTime = lazy.Regexp(`^TIMESTAMP(_S|_SEC|_MS|_NS)?$`)
 	// secondDigits holds how many digits of a second each type keeps.
 	secondDigits = map[string]int{
 		"TIMESTAMP_S": 0, "TIMESTAMP_SEC": 0, "TIMESTAMP_MS": 3, "TIMESTAMP": 6, "TIMESTAMP WITH TIME ZONE": 6, "TIME": 6, "TIMESTAMP_NS": 9,
@@ -50,7 +50,7 @@ var (
 )
 
 // mayRound is false for a text that DuckDB either casts exactly or refuses, unless the cast is to a float.
-func mayRound(text string) bool { return !plainValue.MatchString(text) }
+func mayRound(text string) bool { return !plainValue().MatchString(text) }
 
 // checkCast refuses a parameter that DuckDB would round or cut, as it does '1.7' beside an integer.
 func (s *sandbox) checkCast(c castOf, used []expr.Constant) error {
@@ -74,7 +74,7 @@ func (s *sandbox) checkCast(c castOf, used []expr.Constant) error {
 		column = schema.Column{Type: schema.Decimal, Precision: info.number("width"), Scale: info.number("scale")}
 	case id == "DATE":
 		column.Type, cast = schema.Date, "::TIMESTAMPTZ"
-	case zonelessTime.MatchString(id) && endsInZone.MatchString(c.text):
+	case zonelessTime().MatchString(id) && endsInZone().MatchString(c.text):
 		return refuse("$%s is %q, and is used as a timestamp, which has no offset: write $%[1]s::TIMESTAMPTZ", name, c.text)
 	case isTime && schema.SecondDigits(c.text) > digits:
 		return refuse("$%s is %q, and is used as a time that keeps %d digits of a second: give it no more", name, c.text, digits)

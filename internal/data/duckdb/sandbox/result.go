@@ -3,12 +3,12 @@ package sandbox
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 
 	"daybook.dev/daybook/internal/data/duckdb/sqltext"
 	"daybook.dev/daybook/internal/data/schema"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // result is what a query gives.
@@ -68,8 +68,8 @@ var (
 		"TIMESTAMP WITH TIME ZONE": schema.TimestampTZ,
 	}
 	nanoseconds = map[string]schema.Type{"TIMESTAMP_NS": schema.Timestamp, "TIMESTAMPTZ_NS": schema.TimestampTZ}
-	decimalType = regexp.MustCompile(`^DECIMAL\((\d+), ?(\d+)\)$`)
-	nestedType  = regexp.MustCompile(`^(STRUCT|TUPLE|MAP|UNION|VARIANT)|]$`)
+	decimalType = lazy.Regexp(`^DECIMAL\((\d+), ?(\d+)\)$`)
+	nestedType  = lazy.Regexp(`^(STRUCT|TUPLE|MAP|UNION|VARIANT)|]$`)
 )
 
 // resultColumn returns the type that holds one of DuckDB's, and an expression that can be cast to it without loss.
@@ -77,7 +77,7 @@ func resultColumn(name, duckType, value string) (schema.Column, string, error) {
 	unless := func(lost, complaint string) string {
 		return fmt.Sprintf("CASE WHEN %s THEN error(%s) ELSE %s END", lost, sqltext.Literal(fmt.Sprintf("the column %q %s", name, complaint)), value)
 	}
-	switch digits := decimalType.FindStringSubmatch(duckType); {
+	switch digits := decimalType().FindStringSubmatch(duckType); {
 	case widened[duckType] != "":
 		return schema.Column{Type: widened[duckType]}, value, nil
 	case digits != nil:
@@ -97,7 +97,7 @@ func resultColumn(name, duckType, value string) (schema.Column, string, error) {
 			unless(lost, "has a time finer than a microsecond: cast it to TIMESTAMP to round it, or to VARCHAR to keep it"), nil
 	case duckType == "BLOB":
 		return schema.Column{}, "", refuse("the column %q holds bytes: turn them into text with hex(), base64() or decode()", name)
-	case nestedType.MatchString(duckType):
+	case nestedType().MatchString(duckType):
 		return schema.Column{Type: schema.Text}, value + "::JSON", nil
 	default:
 		return schema.Column{Type: schema.Text}, value, nil

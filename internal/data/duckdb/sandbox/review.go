@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	"daybook.dev/daybook/internal/data/duckdb/sqltext"
 	"daybook.dev/daybook/internal/data/expr"
 	"daybook.dev/daybook/internal/data/schema"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // probe is a copy of a query with quoted values for its parameters. A parameter takes its type from its place, as a
@@ -98,7 +98,7 @@ func (r *review) compare(kind string, operands []node, origins []origin) {
 
 func isWallClock(operand node) bool {
 	children := operand.list("children")
-	return operand.text("type") == "OPERATOR_CAST" && len(children) == 1 && zonelessTime.MatchString(children[0].child("return_type").text("id"))
+	return operand.text("type") == "OPERATOR_CAST" && len(children) == 1 && zonelessTime().MatchString(children[0].child("return_type").text("id"))
 }
 
 func (r *review) sort(o origin) {
@@ -166,11 +166,11 @@ func textColumns(tables []Table) map[string]schema.Column {
 	return columns
 }
 
-var typeClash = regexp.MustCompile(`^Binder Error: (Cannot (compare|mix) values|No function matches)[^\n]*VARCHAR`)
+var typeClash = lazy.Regexp(`^Binder Error: (Cannot (compare|mix) values|No function matches)[^\n]*VARCHAR`)
 
 func isTypeClash(err error) bool {
 	cause, ok := errors.AsType[*driver.Error](err)
-	return ok && typeClash.MatchString(cause.Msg)
+	return ok && typeClash().MatchString(cause.Msg)
 }
 
 // explainTypeClash names the text column that caused a type error.

@@ -18,7 +18,7 @@ import (
 func (s *sandbox) pinTimes(ctx context.Context, r *review) (string, error) {
 	pins := map[span]string{}
 	for _, c := range r.casts {
-		if c.to.text("id") != "TIMESTAMP WITH TIME ZONE" || c.as != "" && c.as != "DATE" && !zonelessTime.MatchString(c.as) {
+		if c.to.text("id") != "TIMESTAMP WITH TIME ZONE" || c.as != "" && c.as != "DATE" && !zonelessTime().MatchString(c.as) {
 			continue
 		}
 		isAround := func(outer span) bool {
@@ -54,7 +54,7 @@ func (s *sandbox) pinned(ctx context.Context, q quoted, besideWall bool) (string
 	if err := s.Query(ctx, query, []any{q.text}, []any{&reading, &instant}, nil); err != nil || instant.Int64 <= 0 {
 		return "", err
 	}
-	taken, hasOffset := time.UnixMicro(instant.Int64).In(s.Options().Zone), endsInZone.MatchString(q.text)
+	taken, hasOffset := time.UnixMicro(instant.Int64).In(s.Options().Zone), endsInZone().MatchString(q.text)
 	switch {
 	case besideWall && hasOffset && wallclock.Instant(taken, s.Options().Zone).Equal(taken) && isRepeated(taken):
 		// DuckDB reads the column's local times as the second instant, so compare them with a local time too.

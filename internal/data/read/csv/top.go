@@ -5,18 +5,18 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
 	"daybook.dev/daybook/internal/data/read/header"
 	"daybook.dev/daybook/internal/data/tabular"
 	"daybook.dev/daybook/internal/fault"
+	"daybook.dev/daybook/internal/lazy"
 	"daybook.dev/daybook/internal/protocol/report"
 )
 
 // separatorLine is how Excel names the delimiter in a file's first line.
-var separatorLine = regexp.MustCompile(`^"?(?i:sep)=([^"])"?[,;\s]*$`)
+var separatorLine = lazy.Regexp(`^"?(?i:sep)=([^"])"?[,;\s]*$`)
 
 // readTop reads all that stands above the first row of data.
 func (r *reader) readTop() error {
@@ -59,7 +59,7 @@ func (r *reader) skipLines() ([]string, error) {
 		return nil, err
 	}
 	candidates, skip := delimiters, int(r.settings.SkipRows)
-	if match := separatorLine.FindSubmatch(first); match != nil {
+	if match := separatorLine().FindSubmatch(first); match != nil {
 		candidates, skip = []string{string(match[1])}, max(skip, 1)
 	}
 	if r.settings.Delimiter != "" {
@@ -96,7 +96,7 @@ func (r *reader) skipTitles(s *header.Sample) error {
 	return nil
 }
 
-var element = regexp.MustCompile(`^<[\w:]+[^<>]*>\s*(<[\w:]|[^<,;]*</)`)
+var element = lazy.Regexp(`^<[\w:]+[^<>]*>\s*(<[\w:]|[^<,;]*</)`)
 
 // refuseOtherText refuses the page or the message that a server sends in a file's place.
 func (r *reader) refuseOtherText(firstLine []byte) error {
@@ -106,7 +106,7 @@ func (r *reader) refuseOtherText(firstLine []byte) error {
 	}
 	sniffed := http.DetectContentType(text)
 	switch {
-	case strings.HasPrefix(sniffed, "text/html"), strings.HasPrefix(sniffed, "text/xml"), element.Match(text[:min(len(text), 512)]):
+	case strings.HasPrefix(sniffed, "text/html"), strings.HasPrefix(sniffed, "text/xml"), element().Match(text[:min(len(text), 512)]):
 		return fault.Permanentf("%s: it is an HTML or XML page, such as a server sends for an error, and no CSV: have it sent again", r.name)
 	case json.Valid(firstLine), json.Valid(text):
 		return fault.Permanentf("%s: it is JSON, and no CSV: if it is a server's error have it sent again, and otherwise set %s to JSON",

@@ -4,7 +4,6 @@ package header
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"daybook.dev/daybook/internal/data/read/words"
 	"daybook.dev/daybook/internal/data/schema"
 	"daybook.dev/daybook/internal/data/tabular"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // Names holds folded names of columns.
@@ -100,7 +100,7 @@ func (s *Sample) hasDataAbove(header int) bool {
 	return clashing == 0 && (fitting > 0 || !s.StandsOut(header) && header+1 < len(s.Rows))
 }
 
-var year = regexp.MustCompile(`^(19|20)\d\d$`)
+var year = lazy.Regexp(`^(19|20)\d\d$`)
 
 // looksLikeData reports whether a row is like those below it in some column, and is not clearly the name of any.
 func (s *Sample) looksLikeData(i int) (isLike bool) {
@@ -121,8 +121,8 @@ func (s *Sample) looksLikeData(i int) (isLike bool) {
 			isLike = true
 		case c == infer.ClassWord:
 			isLike = isLike || r.Filled > 1 && s.recurs(i, column) || s.isCodeLikeBelow(i, column)
-		case year.MatchString(cell):
-			isLike = isLike || s.startsLikeNext(i) && r.Class(0) == infer.ClassWord && r.Filled == 2 || s.isAllBelow(i, func(b Row) bool { return year.MatchString(b.Cell(column)) })
+		case year().MatchString(cell):
+			isLike = isLike || s.startsLikeNext(i) && r.Class(0) == infer.ClassWord && r.Filled == 2 || s.isAllBelow(i, func(b Row) bool { return year().MatchString(b.Cell(column)) })
 		default:
 			isLike = isLike || c == most || most == infer.ClassBlank && c == infer.ClassNumber
 		}
@@ -155,22 +155,22 @@ func (s *Sample) recurs(i, column int) bool {
 }
 
 var (
-	digitRun = regexp.MustCompile(`\d+`)
-	address  = regexp.MustCompile(`^[^@ ]+@[^@ ]+\.|^https?://|^[[:xdigit:]]{8}-[[:xdigit:]]{4}-`)
+	digitRun = lazy.Regexp(`\d+`)
+	address  = lazy.Regexp(`^[^@ ]+@[^@ ]+\.|^https?://|^[[:xdigit:]]{8}-[[:xdigit:]]{4}-`)
 )
 
 // isCodeLikeBelow reports whether a cell is an address, or a code of one series, as all below it are.
 func (s *Sample) isCodeLikeBelow(i, column int) bool {
 	cell := s.Rows[i].Cells[column]
-	if strings.ContainsAny(cell, "@:-") && address.MatchString(cell) {
-		return s.isAllBelow(i, func(b Row) bool { return address.MatchString(b.Cell(column)) })
+	if strings.ContainsAny(cell, "@:-") && address().MatchString(cell) {
+		return s.isAllBelow(i, func(b Row) bool { return address().MatchString(b.Cell(column)) })
 	}
 	if !strings.ContainsFunc(cell, unicode.IsDigit) {
 		return false
 	}
-	series, shape := digitRun.ReplaceAllString(cell, "9"), infer.ShapeOf([]byte(cell))
+	series, shape := digitRun().ReplaceAllString(cell, "9"), infer.ShapeOf([]byte(cell))
 	return s.isAllBelow(i, func(b Row) bool {
-		return digitRun.ReplaceAllString(b.Cell(column), "9") == series || strings.Count(shape, "9") >= 3 && infer.ShapeOf([]byte(b.Cell(column))) == shape
+		return digitRun().ReplaceAllString(b.Cell(column), "9") == series || strings.Count(shape, "9") >= 3 && infer.ShapeOf([]byte(b.Cell(column))) == shape
 	})
 }
 

@@ -16,6 +16,7 @@ import (
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/data/bom"
 	"daybook.dev/daybook/internal/fault"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // ControlBlock is the path of a control file's settings in the spec.
@@ -59,7 +60,7 @@ func ReadControl(spec *v1alpha1.ControlFile, file, name string, content []byte) 
 
 // fieldsOf returns those of the line that speaks of a file. In a list of values, each line is a field.
 func fieldsOf(spec *v1alpha1.ControlFile, lines []string, file string) (fields []string) {
-	isRecord := func(line string) bool { return !label.MatchString(line) && len(Split(line, "", nil)) > 1 }
+	isRecord := func(line string) bool { return !label().MatchString(line) && len(Split(line, "", nil)) > 1 }
 	if spec.StartsWith == "" && spec.Delimiter == "" && spec.Fields == nil && len(lines) > 1 && !slices.ContainsFunc(lines, isRecord) {
 		return lines
 	}
@@ -77,8 +78,8 @@ func fieldsOf(spec *v1alpha1.ControlFile, lines []string, file string) (fields [
 
 // The lines of sha256sum, and of its option --tag, BSD and openssl.
 var (
-	plainChecksum  = regexp.MustCompile(`^\\?(?P<sum>[[:xdigit:]]{32,128})(?:\s+\*?(?P<name>.*))?$`)
-	taggedChecksum = regexp.MustCompile(`^\\?[\w-]+ ?\((?P<name>.*)\) ?= ?(?P<sum>[[:xdigit:]]{32,128})$`)
+	plainChecksum  = lazy.Regexp(`^\\?(?P<sum>[[:xdigit:]]{32,128})(?:\s+\*?(?P<name>.*))?$`)
+	taggedChecksum = lazy.Regexp(`^\\?[\w-]+ ?\((?P<name>.*)\) ?= ?(?P<sum>[[:xdigit:]]{32,128})$`)
 )
 
 // listedChecksum returns the checksum that a list has for a file. A single one counts under any name, since the file
@@ -86,7 +87,7 @@ var (
 func listedChecksum(lines []string, file string) string {
 	var sums []string
 	for _, line := range lines {
-		for _, form := range []*regexp.Regexp{plainChecksum, taggedChecksum} {
+		for _, form := range []*regexp.Regexp{plainChecksum(), taggedChecksum()} {
 			match := form.FindStringSubmatch(strings.TrimSpace(line))
 			if match == nil {
 				continue

@@ -2,7 +2,6 @@ package stated
 
 import (
 	"encoding/csv"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -10,6 +9,7 @@ import (
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/data/tabular"
 	"daybook.dev/daybook/internal/fault"
+	"daybook.dev/daybook/internal/lazy"
 	"daybook.dev/daybook/internal/protocol/report"
 )
 
@@ -21,14 +21,14 @@ type Statement struct {
 }
 
 // label is what may stand before a figure, as in ROWS=3.
-var label = regexp.MustCompile(`^\pL[\pL\d ._-]*[=:]\s*`)
+var label = lazy.Regexp(`^\pL[\pL\d ._-]*[=:]\s*`)
 
 // field returns a field by its number, from 1, or "".
 func (s Statement) field(number int32) string {
 	if int(number) > len(s.Fields) {
 		return ""
 	}
-	return label.ReplaceAllString(strings.TrimSpace(s.Fields[number-1]), "")
+	return label().ReplaceAllString(strings.TrimSpace(s.Fields[number-1]), "")
 }
 
 func (s Statement) lacks(what string, number int32, setting string) error {
@@ -65,10 +65,10 @@ func Split(line, delimiter string, positions []v1alpha1.Positions) (fields []str
 	return strings.Fields(line)
 }
 
-var spacedFigures = regexp.MustCompile(`^[^,]*\s[+-]?\d[\d.]*,\d`)
+var spacedFigures = lazy.Regexp(`^[^,]*\s[+-]?\d[\d.]*,\d`)
 
 // isSpaced reports a line whose first comma is inside a number, as in "END 3 1,250.00".
-func isSpaced(line string) bool { return spacedFigures.MatchString(line) }
+func isSpaced(line string) bool { return spacedFigures().MatchString(line) }
 
 // Starts reports whether a line starts with a text, perhaps after spaces or a quote.
 func Starts(line, start string) (rest string, ok bool) {

@@ -5,12 +5,12 @@
 package words
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"daybook.dev/daybook/internal/data/infer"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // Set holds words in lower case.
@@ -67,7 +67,7 @@ var (
 		unit ea stk stück pz kwh mwh kw mw w v hz bar pa hpa °c °f pct percent ppm kb mb gb euro keur teur meur шт кг руб`)
 
 	// closingLine matches such as END, *** End of report ***, 2 rows and No records found.
-	closingLine = regexp.MustCompile(`(?i)^\W*(ende?|end of (file|report|data|list|export)|eof|trl|` +
+	closingLine = lazy.Regexp(`(?i)^\W*(ende?|end of (file|report|data|list|export)|eof|trl|` +
 		`\(?\d+ (rows?|records?|lines?|zeilen|righe|lignes|filas)( \w+)?|(rows|records|lines|count): ?\d+|` +
 		`(no|keine|aucune?|nessun|sin) (records?|data|rows|results|daten|données?|dato|datos)( \pL+)*)\W*$`)
 )
@@ -102,4 +102,4 @@ func IsUnit(cell string) bool {
 }
 
 // IsClosingLine reports a remark such as END or 2 rows.
-func IsClosingLine(cell []byte) bool { return len(cell) <= LongestLabel && closingLine.Match(cell) }
+func IsClosingLine(cell []byte) bool { return len(cell) <= LongestLabel && closingLine().Match(cell) }

@@ -1,9 +1,10 @@
 package xlsx
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
+
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // style is what a number format says of a number's meaning.
@@ -65,29 +66,29 @@ func builtIn(id int) style {
 var (
 	// decoration is all in a format that does not stand for a part of the value: literals, padding, and in
 	// brackets a colour, condition, currency or locale. The brackets of elapsed time are told apart later.
-	decoration  = regexp.MustCompile(`(?s)"[^"]*"?|[\\_*].|\[[^\]]*\]?`)
-	elapsedUnit = regexp.MustCompile(`^\[(h+|m+|s+)\]$`)
-	fraction    = regexp.MustCompile(`([s\x00])[.,]0+`)
-	zeroFilled  = regexp.MustCompile(`^0[0 -]*0$`)
+	decoration  = lazy.Regexp(`(?s)"[^"]*"?|[\\_*].|\[[^\]]*\]?`)
+	elapsedUnit = lazy.Regexp(`^\[(h+|m+|s+)\]$`)
+	fraction    = lazy.Regexp(`([s\x00])[.,]0+`)
+	zeroFilled  = lazy.Regexp(`^0[0 -]*0$`)
 	halfDay     = strings.NewReplacer("am/pm", "h", "a/p", "h", "general", "#")
 )
 
 // styleOf reads a custom format. The first of its sections that shows the value decides.
 func styleOf(code string) style {
 	const elapsed = "\x00"
-	code = decoration.ReplaceAllStringFunc(strings.ToLower(code), func(found string) string {
-		if elapsedUnit.MatchString(found) {
+	code = decoration().ReplaceAllStringFunc(strings.ToLower(code), func(found string) string {
+		if elapsedUnit().MatchString(found) {
 			return elapsed
 		}
 		return ""
 	})
-	for section := range strings.SplitSeq(fraction.ReplaceAllString(halfDay.Replace(code), "$1"), ";") {
+	for section := range strings.SplitSeq(fraction().ReplaceAllString(halfDay.Replace(code), "$1"), ";") {
 		clock := strings.ContainsAny(section, "hs")
 		// An m is a minute beside hours or seconds; e and b are years of other calendars, and aaa is a weekday.
 		date := strings.ContainsAny(section, "ydeb") || strings.Contains(section, "mmm") || strings.Contains(section, "aaa") ||
 			!clock && strings.Contains(section, "m")
 		switch {
-		case zeroFilled.MatchString(section):
+		case zeroFilled().MatchString(section):
 			return style{digits: uint8(min(strings.Count(section, "0"), maxDigits))}
 		case strings.ContainsAny(section, "0#?"):
 			return style{}

@@ -3,11 +3,12 @@ package format
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // XLSXOptions say how a workbook differs from the default, which is the zero value.
@@ -62,7 +63,7 @@ type CellFormat struct {
 
 // formatToken is what a code is made of. Excel calls a whole workbook damaged for one that it cannot read, so only
 // the usual ones are taken.
-var formatToken = regexp.MustCompile(`(?i)^(?:` +
+var formatToken = lazy.Regexp(`(?i)^(?:` +
 	`(?P<silent>\[(?:black|blue|cyan|green|magenta|red|white|yellow)\]|\[\$-[0-9a-f]{1,8}\]|\*.)|` +
 	`(?P<literal>"[^"]*"|[\\_].|\[\$[^\]\["-]+(?:-[0-9a-f]{1,8})?\]|[-+/():\p{Sc} ])|` +
 	`(?P<date>am/pm|s{1,2}\.0{1,3}|yyyy|yy|m{1,4}|d{1,4}|h{1,2}|s{1,2})|` +
@@ -91,7 +92,7 @@ func ParseCellFormat(code string) (CellFormat, error) {
 			sections, shown, hasPoint, rest = sections+1, 0, false, rest[1:]
 			continue
 		}
-		token := formatToken.FindStringSubmatch(rest)
+		token := formatToken().FindStringSubmatch(rest)
 		if token == nil {
 			first, _ := utf8.DecodeRuneInString(rest)
 			return f, fmt.Errorf(`%q has no meaning here: write a code such as #,##0.00 or dd/mm/yyyy, with any words in double quotes`, first)
