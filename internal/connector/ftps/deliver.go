@@ -76,13 +76,18 @@ func (s *session) deliverDirectly(d connector.Delivery, local *os.File) error {
 		return err
 	}
 	size, err := t.send(content)
-	if err == nil {
-		err = s.checkSize(name, size)
+	if err != nil {
+		if s.run("DELE", name) == nil {
+			d.Gate.Refuse()
+		}
+		return err
 	}
-	if err != nil && s.run("DELE", name) == nil {
-		d.Gate.Refuse()
+	// The server has confirmed the file, so its owner may have a copy, and each retry would hand over another.
+	if held, _ := s.heldSize(name); held != unknownSize && held < size {
+		_ = s.run("DELE", name)
+		return fault.Permanentf("the server took the file, but holds %d of its %d bytes: ask its owner what arrived before you repair the day", held, size)
 	}
-	return err
+	return nil
 }
 
 // create looks at the folder only after a refusal, since a drop box lets no one look.
@@ -111,6 +116,15 @@ func (s *session) makeFolders(folder string) {
 
 // checkSize is needed because a server may take a data connection that was cut for the end of the file.
 func (s *session) checkSize(name string, sent int64) error {
+	held, err := s.heldSize(name)
+	if held != sent && held != unknownSize {
+		return fmt.Errorf("the server holds %d of the %d bytes that were sent", held, sent)
+	}
+	return err
+}
+
+// heldSize returns unknownSize with each error, and with none for a drop box, which shows nothing.
+func (s *session) heldSize(name string) (int64, error) {
 	size, err := s.size(name)
 	if isDenial(err) {
 		var it item
@@ -118,12 +132,12 @@ func (s *session) checkSize(name string, sent int64) error {
 		size = it.size
 	}
 	switch {
-	case isDenial(err), errors.Is(err, fs.ErrNotExist), fault.IsPermanent(err): // A drop box shows nothing.
-		return nil
-	case err == nil && size != sent && size != unknownSize:
-		return fmt.Errorf("the server holds %d of the %d bytes that were sent", size, sent)
+	case err == nil:
+		return size, nil
+	case isDenial(err), errors.Is(err, fs.ErrNotExist), fault.IsPermanent(err):
+		err = nil
 	}
-	return err
+	return unknownSize, err
 }
 
 func (s *session) rename(from, to string) error {

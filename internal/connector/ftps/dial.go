@@ -27,7 +27,8 @@ func (c Config) tlsConfig() (*tls.Config, error) {
 		if err != nil { // It may quote the key.
 			return nil, fault.Permanentf("tls.crt and tls.key in the Secret must be a certificate and its unencrypted key, both in PEM")
 		}
-		security.Certificates = []tls.Certificate{pair}
+		// Go would hold it back from a server that names other issuers, as one does that has it on file.
+		security.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &pair, nil }
 	}
 	return security, nil
 }
@@ -72,8 +73,11 @@ func (s *Store) dial(parent context.Context) (*session, error) {
 
 func explainTLS(err error) error {
 	network, isNetwork := errors.AsType[*net.OpError](err)
+	misnamed, isMisnamed := errors.AsType[x509.HostnameError](err)
 	switch {
-	case errors.As(err, new(x509.HostnameError)):
+	case isMisnamed && len(misnamed.Certificate.DNSNames)+len(misnamed.Certificate.IPAddresses) == 0:
+		return fault.Permanentf("the server's certificate has no subjectAltName, so it names no host: have it issued again with one")
+	case isMisnamed:
 		return fault.Permanentf("%w: set ftps.host to a name that the certificate has", err)
 	case errors.As(err, new(*tls.CertificateVerificationError)):
 		return fault.Permanentf("%w: set spec.caBundle to the certificate of the server's CA", err)

@@ -3,6 +3,11 @@ package ftps_test
 import (
 	"bytes"
 	"context"
+	"crypto"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
 	"errors"
 	"io/fs"
 	"os"
@@ -20,6 +25,7 @@ import (
 	"daybook.dev/daybook/internal/connector"
 	"daybook.dev/daybook/internal/connector/ftps"
 	"daybook.dev/daybook/internal/fault"
+	"daybook.dev/daybook/internal/manager/certificate"
 	"daybook.dev/daybook/test/support/contract"
 	"daybook.dev/daybook/test/support/servers"
 	"daybook.dev/daybook/test/support/specs"
@@ -41,6 +47,9 @@ func altering(wanted string, alter func([]byte) []byte, reply string) quirks {
 		return alter(content), reply
 	}}
 }
+
+// noTickets leaves a client no way to reuse its TLS session, which is still required.
+func noTickets(c *tls.Config) { c.SessionTicketsDisabled = true }
 
 func whole(content []byte) []byte { return content }
 func half(content []byte) []byte  { return content[:len(content)/2] }
@@ -117,6 +126,27 @@ var _ = Describe("FTPS, against a stand-in,", func() {
 			Entry(nil, "PASS", "530 Sorry, the maximum number of clients is connected", failsForNow("maxConnections")),
 			Entry(nil, "PWD", `257 "'BANK.'" is the prefix`, failsForGood("begin with /")),
 		)
+
+		It("shows its certificate to a server that asks for another issuer's", func(ctx SpecContext) {
+			issuers := x509.NewCertPool()
+			issuers.AddCert(&x509.Certificate{RawSubject: []byte("another")})
+			start(quirks{TLS: func(c *tls.Config) { c.ClientAuth, c.ClientCAs = tls.RequireAnyClientCert, issuers }})
+			public, key, err := certificate.Issue([]string{"client"}, time.Now())
+			Expect(err).NotTo(HaveOccurred())
+			config.Certificate, config.Key = string(public), string(key)
+			open()
+			Expect(read(ctx)).To(HaveLen(8))
+		})
+
+		It("says that a certificate with only a common name must be made anew", func(ctx SpecContext) {
+			start(quirks{TLS: func(c *tls.Config) {
+				key := c.Certificates[0].PrivateKey.(crypto.Signer)
+				bare := &x509.Certificate{Subject: pkix.Name{CommonName: "localhost"}, NotAfter: time.Now().Add(time.Hour)}
+				c.Certificates = []tls.Certificate{{PrivateKey: key, Certificate: [][]byte{specs.Must(x509.CreateCertificate(rand.Reader, bare, bare, key.Public(), key))}}}
+			}})
+			config.Host = "localhost"
+			Expect(ftps.Open(ctx, config)).Error().To(failsForGood("have it issued again"))
+		})
 
 		It("hides a password that the server repeats", func(ctx SpecContext) {
 			start(quirks{})
@@ -212,8 +242,8 @@ var _ = Describe("FTPS, against a stand-in,", func() {
 			Entry("if it is cut", altering("MLSD", half, "426 Aborted"), failsForNow("426")),
 			Entry("if it is never confirmed", altering("MLSD", whole, servers.FTPHangUp), failsForNow("lost")),
 			Entry("if a time is not to be had just now", byLIST(strings.Replace(line, "  a", " a", 1), map[string]string{"MDTM": "450 Busy"}), failsForNow("Busy")),
-			Entry("if its TLS session cannot be reused", quirks{NoTickets: true}, failsForGood("session tickets")),
-			Entry("or if that may be why", quirks{NoTickets: true, Answer: answering(map[string]string{"MLSD": "425 No"}).Answer}, failsForNow("session tickets")),
+			Entry("if its TLS session cannot be reused", quirks{TLS: noTickets}, failsForGood("session tickets")),
+			Entry("or if that may be why", quirks{TLS: noTickets, Answer: answering(map[string]string{"MLSD": "425 No"}).Answer}, failsForNow("session tickets")),
 			Entry("if the folder is refused", answering(map[string]string{"CWD": "550 No"}), MatchError(fs.ErrPermission)),
 		)
 
@@ -312,6 +342,20 @@ var _ = Describe("FTPS, against a stand-in,", func() {
 			Expect(deliver(ctx, "new")).To(failsForGood("collected"))
 			Expect(gate.Close()).To(BeFalse())
 		})
+
+		DescribeTable("never sends again a direct upload that the server has confirmed", func(ctx SpecContext, size string, want types.GomegaMatcher, left int) {
+			start(answering(map[string]string{"SIZE": size}))
+			config.DirectWrite = true
+			open()
+			Expect(deliver(ctx, "new")).To(want)
+			Expect(stored()).To(HaveLen(left))
+			Expect(gate.Close()).To(BeFalse(), "its owner may have a copy")
+		},
+			Entry("if it has grown, as by encryption", "213 500", Succeed(), 1),
+			Entry("if it is being processed", "450 Busy", Succeed(), 1),
+			Entry("if the server then hangs up", servers.FTPHangUp, Succeed(), 1),
+			Entry("if it looks cut", "213 2", failsForGood("holds 2 of its 3 bytes"), 0),
+		)
 
 		It("writes directly to a drop box, and takes back what its gate stops", func(ctx SpecContext) {
 			start(answering(map[string]string{"RNFR": "550 No", "CWD": "550 No", "SIZE": "550 No"}))

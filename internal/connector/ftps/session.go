@@ -136,7 +136,7 @@ func (s *session) reply() (code int, text string, _ error) {
 	code, text, err := s.reader.ReadResponse(0)
 	switch {
 	case errors.As(err, new(textproto.ProtocolError)), s.unread.N == 0:
-		return 0, "", s.fail(errors.New("the server's answer is not FTP: check host and port"))
+		return 0, "", s.fail(errors.New("the server's answer is not FTP: check host and port, and whether it speaks SFTP instead"))
 	case err != nil:
 		return 0, "", s.fail(err)
 	case code == 421:

@@ -30,8 +30,8 @@ type FTPSQuirks struct {
 	Transfer func(verb string, content []byte) (_ []byte, reply string)
 	// Unsealed closes data connections without ending TLS, as a cut does.
 	Unsealed bool
-	// NoTickets leaves a client no way to reuse its TLS session, which is still required.
-	NoTickets bool
+	// TLS changes the server's settings, before it starts.
+	TLS func(*tls.Config)
 }
 
 // FTPSStandIn is a small server for explicit TLS that lists by MLSD, for what vsftpd cannot be made to do.
@@ -57,7 +57,10 @@ func StartFTPSStandIn(quirks FTPSQuirks) (*FTPSStandIn, error) {
 		server.Stop()
 		return nil, err
 	}
-	security := &tls.Config{Certificates: []tls.Certificate{pair}, SessionTicketsDisabled: quirks.NoTickets}
+	security := &tls.Config{Certificates: []tls.Certificate{pair}}
+	if quirks.TLS != nil {
+		quirks.TLS(security)
+	}
 	s := &FTPSStandIn{FTPS: server, quirks: quirks, listener: listener, security: security}
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
