@@ -107,11 +107,8 @@ func (s *Store) Stat(ctx context.Context, name string) (connector.Entry, error) 
 
 // Download implements connector.Source. One request reads the whole blob, so its bytes are of one version.
 func (s *Store) Download(ctx context.Context, file connector.Entry, w io.Writer) error {
-	blob, err := s.blob(file.Path)
-	if err != nil {
-		return err
-	}
-	answer, err := blob.DownloadStream(ctx, nil)
+	// Azure has kept a name that it lists. If it takes the request for another blob, the version differs.
+	answer, err := s.client.NewBlobClient(key(file.Path)).DownloadStream(ctx, nil)
 	if err = s.describe("reading", file.Path, err); errors.Is(err, fs.ErrNotExist) {
 		return connector.Vanished(file.Path)
 	} else if err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -69,4 +70,18 @@ var _ = It("A download that breaks off is a transient error", func(ctx SpecConte
 		fmt.Fprint(w, "1,2")
 	})), withKey)
 	Expect(store.Download(ctx, connector.Entry{Path: "a.csv", Size: 9}, io.Discard)).To(failTransiently("unexpected EOF"))
+})
+
+var _ = It("A listed blob is read under its name, also with a dot at a folder's end", func(ctx SpecContext) {
+	store := open(at(serve(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("ETag", `"1"`)
+		fmt.Fprint(w, r.URL.Path)
+	})), withKey)
+	const want = "/lake/Acme Inc./a.csv"
+	var read strings.Builder
+	file := connector.Entry{Path: "Acme Inc./a.csv", Size: int64(len(want)), Version: "1"}
+	Expect(store.Download(ctx, file, &read)).To(Succeed())
+	Expect(read.String()).To(Equal(want))
+	file.Version = "2"
+	Expect(store.Download(ctx, file, io.Discard)).To(MatchError(connector.ErrChanged), "Azure may answer with another blob")
 })

@@ -45,6 +45,8 @@ type Kind struct {
 	PerUserFiles bool
 	// ignoresLeadingSlash says that /a and a are the same path.
 	ignoresLeadingSlash bool
+	// dropsFinalDot says that a name may lose a dot at its end.
+	dropsFinalDot bool
 	// unlimited lets any number of Runs use the Connection at once, by default.
 	unlimited bool
 	// isLocal says that the worker dials nothing, so there is no proxy.
@@ -141,6 +143,14 @@ func (k Kind) Folder(folder string) string {
 		return strings.TrimPrefix(folder, "/")
 	}
 	return folder
+}
+
+// ProtectLevel takes a folder's name that is percent-encoded, and also encodes a final dot where the store may drop it.
+func (k Kind) ProtectLevel(level string) string {
+	if rest, endsInDot := strings.CutSuffix(level, "."); endsInDot && k.dropsFinalDot {
+		return rest + "%2E"
+	}
+	return level
 }
 
 func typesWhere(matches func(Kind) bool) (types []v1alpha1.ConnectionType) {

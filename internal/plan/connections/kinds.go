@@ -51,11 +51,12 @@ var Kinds = []Kind{
 	},
 	{
 		Type: v1alpha1.ConnectionAzureBlob, Can: ReadFiles | WriteFiles | HoldTables, NoFolders: true, ignoresLeadingSlash: true, unlimited: true,
-		isSet:        func(s *spec) bool { return s.AzureBlob != nil },
-		login:        azureBlobLogin,
-		usesTLS:      func(s *spec) bool { return !hasScheme(s.AzureBlob.Endpoint, "http") },
-		exposesLogin: func(s *spec) bool { return hasScheme(s.AzureBlob.Endpoint, "http") },
-		check:        checkAzureBlob,
+		dropsFinalDot: true,
+		isSet:         func(s *spec) bool { return s.AzureBlob != nil },
+		login:         azureBlobLogin,
+		usesTLS:       func(s *spec) bool { return !hasScheme(s.AzureBlob.Endpoint, "http") },
+		exposesLogin:  func(s *spec) bool { return hasScheme(s.AzureBlob.Endpoint, "http") },
+		check:         checkAzureBlob,
 	},
 	{
 		Type: v1alpha1.ConnectionHTTP, Can: CallAPI | HoldCatalog,

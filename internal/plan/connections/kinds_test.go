@@ -53,6 +53,15 @@ var _ = Describe("the table of kinds", func() {
 		}
 	})
 
+	DescribeTable("encodes a folder's final dot only where it would be lost", func(fields, level, want string) {
+		Expect(connections.KindOf(&specs.Connection(fields).Spec).ProtectLevel(level)).To(Equal(want))
+	},
+		Entry(nil, `azureBlob: {}`, "a=1.5..", "a=1.5.%2E"),
+		Entry(nil, `azureBlob: {}`, "a=1.5", "a=1.5"),
+		Entry(nil, `s3: {}`, "a=Inc.", "a=Inc."),
+		Entry(nil, `volume: {}`, "a=Inc.", "a=Inc."),
+	)
+
 	DescribeTable("says how each logs in, and how many Runs may use it", func(fields, keys string, slots int) {
 		spec := &specs.Connection(fields).Spec
 		var groups []string
