@@ -3,14 +3,17 @@ package cli_test
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"daybook.dev/daybook/test/support/gnupg"
 	"daybook.dev/daybook/test/support/rig"
+	"daybook.dev/daybook/test/support/specs"
 )
 
 var _ = Describe("A preview", func() {
@@ -80,6 +83,7 @@ var _ = Describe("A preview", func() {
 		Entry(nil, `expect.rules[0]: a row fails "positive" unless amount > 0`, reading("", positive)),
 		Entry(nil, "database.query[$yesterday]: now: 2026-10-19", querying("SELECT $yesterday")),
 		Entry(nil, "database.query: it has no $name", querying("SELECT 1")),
+		Entry(nil, `table.catalog: each commit is published to the catalog of Connection "lake"`, reading("", "table: {catalog: {connectionRef: {name: lake}}}")),
 		Entry(nil, "forEach: one delivery for each value of the column store", mailing("")),
 		Entry(nil, "email.toColumn: each message goes to the addresses in its rows' boss", mailing("")),
 		Entry(nil, "email.bodyTemplate: now: ‹store› on 2026-10-20", mailing(`bodyTemplate: "{store} on {today}"`)),
@@ -121,6 +125,28 @@ var _ = Describe("A preview", func() {
 		Entry(nil, "a.csv, line 2", reading(fixed, ""), rig.Files{"a.csv": "11105\n122x0\n"}),
 		Entry(nil, "dry run: a real run would fail", reading("", positive), rig.Files{}),
 	)
+
+	It("takes a recursive query that reads its own rows so far", func() {
+		feeds := sending(`file: {connectionRef: {name: inbox}, name: out.txt.csv}, query: "WITH RECURSIVE r(n) USING KEY (n) AS ` +
+			`(SELECT min(id) FROM sales UNION ALL SELECT r.n + 1 FROM r, recurring.r AS seen WHERE seen.n = r.n AND r.n < 3) FROM r"`)
+		daybook(others+feeds, "preview", "-f", "-").succeeds()
+		hold(rig.Files{"a.csv": two})
+		Expect(daybook(others+feeds, "run", "-f", "-").succeeds()).To(ContainSubstring("wrote 3 rows"))
+	})
+
+	It("fails on a damaged table, also when no file has changed", func() {
+		feeds := reading("", "expect: {minRows: 1}")
+		hold(rig.Files{"a.csv": two})
+		Expect(os.Chtimes("inbox/a.csv", time.Unix(1e9, 0), time.Unix(1e9, 0))).To(Succeed())
+		daybook(others+feeds, "run", "-f", "-").succeeds()
+		Expect(rehearsed(feeds, "sales")).To(ContainSubstring("1 unchanged file"))
+		for _, manifest := range specs.Must(filepath.Glob("daybook-tables/default/sales/metadata/*-m0.avro")) {
+			Expect(os.Remove(manifest)).To(Succeed())
+		}
+		for _, isDry := range []string{"true", "false"} {
+			Expect(daybook(others+feeds, "run", "-f", "-", "sales", "--dry-run="+isDry).fails()).To(ContainSubstring("-m0.avro"))
+		}
+	})
 
 	It("covers signatures, both ways", func() {
 		home := gnupg.NewHome()

@@ -23,6 +23,9 @@ func previewDatasource(f *findings.List, spec *v1alpha1.DatasourceSpec) {
 	if spec.Database != nil && !strings.Contains(spec.Database.Query, "$") {
 		addPreview(f, specPath.Child("database", "query"), "it has no $name, so each Run asks the same")
 	}
+	if name := spec.Table.CatalogConnection(); name != "" {
+		addPreview(f, catalogPath, "each commit is published to the catalog of Connection %q", name)
+	}
 	expect := spec.Expect
 	if expect.MinRows > 0 {
 		addPreview(f, expectPath.Child("minRows"), "each %s needs at least %s", item, report.Count(expect.MinRows, "row"))

@@ -46,6 +46,9 @@ func rehearse(ctx context.Context, t Task, source Source, listed v1alpha1.RunRes
 			return listed, err
 		}
 		result, err := Steps(ctx, t, source)
+		if err == nil && result.FilesUnchanged > 0 { // With nothing to read, the commit is the first step to need the table's manifests.
+			_, err = t.Table.Snapshot(ctx, "")
+		}
 		switch err = Blame(ctx, t, source, err); {
 		case errors.Is(err, ErrNeedsAllFiles) && !t.ReadsAll:
 			t.ReadsAll = true

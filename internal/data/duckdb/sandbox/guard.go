@@ -108,7 +108,9 @@ func (g *guard) check(n node, with []string) error {
 
 func (g *guard) checkTable(n node, with []string) error {
 	name := n.text("table_name")
-	if qualifier := strings.Trim(n.text("catalog_name")+"."+n.text("schema_name"), "."); qualifier != "" {
+	if qualifier := strings.Trim(n.text("catalog_name")+"."+n.text("schema_name"), "."); strings.EqualFold(qualifier, "recurring") && hasName(with, name) {
+		return nil // All the rows so far of WITH RECURSIVE … USING KEY.
+	} else if qualifier != "" {
 		name = qualifier + "." + name
 	} else if hasName(g.tables, name) || hasName(with, name) {
 		return nil
