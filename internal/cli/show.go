@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -47,17 +48,25 @@ func showCommand(env Env) *cobra.Command {
 
 func sqlCommand(env Env) *cobra.Command {
 	s := &shower{}
-	return s.withFlags(env, &cobra.Command{
+	cmd := s.withFlags(env, &cobra.Command{
 		Use:   "sql [-f FILE...] QUERY",
 		Short: "Run a SELECT over Datasources' tables",
 		Long: "Run one SELECT, in DuckDB's SQL, over the tables of a namespace's Datasources. A name with a dash or a dot needs\n" +
 			"double quotes. On a cluster pods run it, and its rows come back encrypted, as those of show do.",
 		Example: `  kubectl daybook sql 'SELECT product, sum(amount) FROM sales GROUP BY ALL'
+  kubectl daybook sql 'DESCRIBE sales'
   kubectl daybook sql 'SELECT count(*) FROM "web-orders"' --at 2026-10-17
   kubectl daybook sql -f sales.yaml 'FROM sales WHERE amount > 100' -o csv > large.csv`,
 		RunE:              s.sql,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	})
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		if strings.Contains(err.Error(), "\n") {
+			return errors.New(`a query that begins with a comment looks like a flag: put it last, after --, as in sql -- "$(cat query.sql)"`)
+		}
+		return cmd.Root().FlagErrorFunc()(cmd, err)
+	})
+	return cmd
 }
 
 func (s *shower) withFlags(env Env, cmd *cobra.Command) *cobra.Command {
@@ -77,7 +86,7 @@ func (s *shower) show(cmd *cobra.Command, args []string) error {
 	if err = cmp.Or(err, oneArgument("Datasource's name")(cmd, names)); err != nil {
 		return err
 	}
-	return s.print(cmd.Context(), where, names, "")
+	return s.print(cmd.Context(), where, names, queries.Typed{})
 }
 
 func (s *shower) sql(cmd *cobra.Command, args []string) error {
@@ -93,7 +102,7 @@ func (s *shower) sql(cmd *cobra.Command, args []string) error {
 	if err := oneArgument("query")(cmd, texts); err != nil {
 		return err
 	}
-	names, err := queries.Datasources(cmd.Context(), texts[0])
+	typed, err := queries.ParseTyped(cmd.Context(), texts[0])
 	if err != nil {
 		return err
 	}
@@ -101,14 +110,15 @@ func (s *shower) sql(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	for i, name := range names {
-		names[i] = "datasource/" + name
+	var names []string
+	for _, name := range typed.Datasources {
+		names = append(names, "datasource/"+name)
 	}
-	return s.print(cmd.Context(), where, names, texts[0])
+	return s.print(cmd.Context(), where, names, typed)
 }
 
 // print finds each Datasource with the caller's own rights, and prints the query's result or, with no query, the one table.
-func (s *shower) print(ctx context.Context, where place, names []string, query string) error {
+func (s *shower) print(ctx context.Context, where place, names []string, typed queries.Typed) error {
 	var feeds []v1alpha1.Feed
 	for _, name := range names {
 		found, err := where.find(ctx, name, v1alpha1.KindDatasource)
@@ -117,7 +127,9 @@ func (s *shower) print(ctx context.Context, where place, names []string, query s
 		}
 		feeds = append(feeds, found)
 	}
-	first, what := feeds[0].(*v1alpha1.Datasource), v1alpha1.ShowSpec{Query: query}
+	first := feeds[0].(*v1alpha1.Datasource)
+	at := s.at.In(first.Spec.TimeZone, s.env.Now())
+	what := v1alpha1.ShowSpec{Query: typed.Query(at.In(zoneOf(first)))}
 	for _, other := range feeds[1:] {
 		if other.GetNamespace() != first.Namespace {
 			return fmt.Errorf("%s is in namespace %s and %s in %s: a query reads only one namespace, which -n chooses",
@@ -129,14 +141,18 @@ func (s *shower) print(ctx context.Context, where place, names []string, query s
 		fmt.Fprintf(s.env.Err, "warning: the Datasources have different time zones: the query uses %s, that of %s\n", zone, reference.To(first))
 	}
 	if s.at.String() != "" {
-		what.AsOf = new(metav1.NewTime(s.at.In(first.Spec.TimeZone, s.env.Now())))
+		what.AsOf = new(metav1.NewTime(at))
 	}
 	if s.limit > 0 {
 		what.Limit = max(0, int64(s.limit)+1) // One more row tells whether the result was cut. The largest limit is none.
 	}
 	out := bufio.NewWriter(s.env.Out)
 	printer := &terminal.FirstRows{RowPrinter: terminal.NewRowPrinter(*s.output, out), Limit: s.limit}
-	if err := where.rows(ctx, first, what, printer); err != nil {
+	var target terminal.RowPrinter = printer
+	if typed.Describes {
+		target, what.Limit = terminal.ColumnList{RowPrinter: printer}, 1
+	}
+	if err := where.rows(ctx, first, what, target); err != nil {
 		return err
 	}
 	err := errors.Join(printer.End(), out.Flush())

@@ -64,6 +64,19 @@ var _ = Describe("sql on files", Ordered, ContinueOnFailure, func() {
 		Expect(sql(days, "--at", "2026-10-15").fails()).To(ContainSubstring("before its first refresh (2026-10-16T00:00:00+02:00)"))
 	})
 
+	It("reads the clock once, in the first Datasource's zone, and takes --at for it", func() {
+		const query = `SELECT DISTINCT 'é now()' AS today, CURRENT_DATE - 1 AS a, today ( ) AS b, now().hour() AS c, (current_timestamp) AS d,
+			CASE current_date WHEN DATE '2026-10-16' THEN 1 WHEN DATE '2026-10-17' THEN 2 END AS e FROM sales ORDER BY today -- now()`
+		Expect(sql(query, "--at", "2026-10-16T23:30:00Z").succeeds()).
+			To(Equal("today,a,b,c,d,e\né now(),2026-10-16,2026-10-17,1,2026-10-17T01:30:00+02:00,2\n"))
+		Expect(sql("SELECT count(*) AS n FROM sales WHERE _param_day = current_date - 3").succeeds()).To(Equal("n\n4\n"))
+	})
+
+	It("describes a table or a query", func() {
+		Expect(sql(`describe "shop-branches.it";`).succeeds()).To(HavePrefix("name,type\nbranch,text\ncity,text\n_file,text\n"))
+		Expect(sql("DESCRIBE SELECT quantity, current_date AS day FROM sales")).To(Equal(outcome{out: "name,type\nquantity,integer\nday,date\n"}))
+	})
+
 	It("says when a result was cut, and only then", func() {
 		const cities = `SELECT city FROM "shop-branches.it"`
 		Expect(sql(cities, "--limit", "1")).To(Equal(outcome{out: "city\nMilano\n", err: "warning: there are more rows than --limit 1\n"}))
@@ -101,7 +114,12 @@ var _ = Describe("sql on files", Ordered, ContinueOnFailure, func() {
 		Entry("no text", " ", "has 0 statements"),
 		Entry("no table", "SELECT 1", "reads no table"),
 		Entry("a parameter", "FROM sales WHERE _param_day = $day", "write the value of $day"),
-		Entry("the clock", "FROM sales WHERE _param_day = current_date", "write the date itself"),
+		Entry("a reading of the clock that cannot be fixed", "SELECT age(_param_day) FROM sales", "write the date itself"),
+		Entry("a word for the clock that may be a column", "SELECT localtime FROM sales", "localtime reads the clock"),
+		Entry("a list of the tables", "SHOW TABLES", "kubectl get datasources"),
+		Entry("a description of a name with no quotes", "DESCRIBE shop-branches", "needs double quotes"),
+		Entry("a comment that looks like a flag", "-- all\nFROM sales", "put it last, after --"),
+		Entry("a misspelt flag", "--limt", "sql --help"),
 		Entry("a file by a function", "FROM read_csv('inbox/branches.csv')", "read a Datasource by its name"),
 		Entry("a file by its name", "FROM 'inbox/branches.csv'", "is not in the files"),
 		Entry("a value that does not fit", "SELECT product::INTEGER FROM sales", "Could not convert"),

@@ -101,13 +101,20 @@ func showInLog(ctx context.Context, p *plan.Plan, env runenv.Env) (v1alpha1.RunR
 
 // showPage writes as many of the wanted rows as the log holds, and what to ask for next.
 func (s *sealedLog) showPage(ctx context.Context, v view, wanted v1alpha1.ShowSpec) (rows int64, err error) {
-	s.part.Columns = v.columns
+	if s.part.Columns = v.columns; wanted.Offset > 0 {
+		if s.part.Digest, err = v.digest(ctx); err != nil {
+			return 0, err
+		}
+	}
 	rows, err = v.eachRow(ctx, wanted.Offset, wanted.Limit, s.add)
 	if !errors.Is(err, errPageFull) {
 		return rows, err
 	}
-	s.part.Rest = v.after(wanted, rows)
-	return rows, nil
+	if s.part.Rest = v.after(wanted, rows); wanted.Offset > 0 {
+		return rows, nil
+	}
+	s.part.Digest, err = v.digest(ctx)
+	return rows, err
 }
 
 // showJournal writes as many of the wanted entries as the log holds, and what to ask for next.

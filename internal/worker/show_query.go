@@ -39,3 +39,14 @@ func (v view) evaluate(ctx context.Context, sql string) (none duckdb.Relation, _
 	}
 	return result, nil
 }
+
+// digest is the same for the same rows in the same order. A table needs none, since its rows have their places in its files.
+func (v view) digest(ctx context.Context) (digest string, _ error) {
+	if v.result == nil {
+		return "", nil
+	}
+	query := "SELECT coalesce(bit_xor(hash(xor(hash(place), value))), 0)::VARCHAR " +
+		"FROM (SELECT row_number() OVER () AS place, hash(each_row) AS value FROM (" + v.result.SQL + ") AS each_row)"
+	err := v.db.Query(ctx, query, nil, []any{&digest}, nil)
+	return digest, err
+}

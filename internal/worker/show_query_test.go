@@ -29,8 +29,9 @@ import (
 var _ = Describe("A query in a pod", func() {
 	const private = "Lovelace"
 	var s *rig.Shop
+	var digests []string
 	BeforeEach(func() {
-		s = rig.NewShop()
+		s, digests = rig.NewShop(), nil
 		DeferCleanup(slog.SetDefault, slog.New(slog.NewTextHandler(GinkgoWriter, nil)))
 	})
 	load := func(datasource, file, content string) {
@@ -58,7 +59,9 @@ var _ = Describe("A query in a pod", func() {
 			for _, row := range part.Rows {
 				cells = append(cells, *row[0])
 			}
-			rest = part.Rest
+			if rest = part.Rest; part.Digest != "" {
+				digests = append(digests, part.Digest)
+			}
 			return nil
 		})
 		return cells, rest, err
@@ -79,7 +82,9 @@ var _ = Describe("A query in a pod", func() {
 		load("people", "p.csv", "name\n"+private+"\n")
 		pages := 0
 		wanted := &v1alpha1.ShowSpec{Query: "SELECT n, name, noise FROM sales, people ORDER BY n DESC", With: []v1alpha1.ShownTable{{Name: "people"}}, Limit: 5999}
+		var second v1alpha1.ShowSpec
 		for ; wanted != nil; pages++ {
+			second = *wanted
 			cells, rest, err := page(*wanted)
 			Expect(err).NotTo(HaveOccurred())
 			got, wanted = append(got, cells...), rest
@@ -88,6 +93,14 @@ var _ = Describe("A query in a pod", func() {
 		}
 		Expect(pages).To(Equal(2))
 		Expect(got).To(Equal(want[:5999]))
+		Expect(digests).To(HaveExactElements(digests[0], digests[0]))
+
+		By("telling the same rows in another order apart")
+		second.Query += ", name" // This changes nothing.
+		Expect(page(second)).Error().To(Succeed())
+		second.Query = strings.Replace(second.Query, "n DESC", "n = 7, n DESC", 1)
+		Expect(page(second)).Error().To(Succeed())
+		Expect(digests[2:]).To(HaveExactElements(digests[0], Not(Equal(digests[0]))))
 	})
 
 	It("seals a complaint, which may quote a row", func() {

@@ -2,6 +2,7 @@ package remote
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,7 @@ import (
 // hold, and visits the parts in order. It succeeds only if it saw them all.
 func (c *Cluster) Show(ctx context.Context, feed v1alpha1.Feed, what v1alpha1.ShowSpec, observer Observer, visit func(*report.Shown) error) error {
 	var columns schema.Columns
+	var digest string
 	for wanted := &what; wanted != nil; {
 		log, err := c.showPage(ctx, feed, wanted, observer)
 		if err != nil {
@@ -33,6 +35,10 @@ func (c *Cluster) Show(ctx context.Context, feed v1alpha1.Feed, what v1alpha1.Sh
 					return errors.New("the table's columns changed while it was read: refresh its Datasource, and try again")
 				}
 				columns = part.Columns
+			}
+			if digest = cmp.Or(digest, part.Digest); part.Digest != "" && part.Digest != digest {
+				return errors.New("the query gave other rows, or another order, when it ran again for the rest of them: " +
+					"give it an ORDER BY that leaves no ties, and try again")
 			}
 			wanted = part.Rest
 			return visit(part)

@@ -60,6 +60,16 @@ var _ = Describe("Showing a table", func() {
 		Expect(rows).To(HaveExactElements("a"))
 	})
 
+	It("prints no row of a pod whose query gave another result", func(ctx context.Context) {
+		page := func(cell, digest string, rest *v1alpha1.ShowSpec) []report.Shown {
+			shown := last(part(1, "n", cell), rest)
+			shown.Digest = digest
+			return []report.Shown{shown}
+		}
+		Expect(show(ctx, page("a", "1", rest), page("b", "1", rest), page("a", "2", nil))).To(MatchError(ContainSubstring("leaves no ties")))
+		Expect(rows).To(HaveExactElements("a", "b"))
+	})
+
 	It("fails when the start of a log is lost", func(ctx context.Context) {
 		Expect(show(ctx, []report.Shown{last(part(2, "n", "b"), nil)})).To(MatchError(report.ErrGap))
 	})

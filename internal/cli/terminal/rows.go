@@ -151,3 +151,22 @@ func (f *FirstRows) Row(values []*string) error {
 
 // IsCut reports whether a row was left out.
 func (f *FirstRows) IsCut() bool { return f.Limit > 0 && f.seen > f.Limit }
+
+// ColumnList prints a row for each column of a table, and none of the table's own.
+type ColumnList struct{ RowPrinter }
+
+// Begin implements RowPrinter.
+func (l ColumnList) Begin(columns schema.Columns) error {
+	if err := l.RowPrinter.Begin(schema.Columns{{Name: "name", Type: schema.Text}, {Name: "type", Type: schema.Text}}); err != nil {
+		return err
+	}
+	for _, c := range columns {
+		if err := l.RowPrinter.Row([]*string{&c.Name, new(string(c.Type))}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Row implements RowPrinter.
+func (ColumnList) Row([]*string) error { return nil }

@@ -30,6 +30,8 @@ type Shown struct {
 	Found []string `json:"found,omitempty"`
 	// Failure is why a query failed. It may quote rows, so it is sealed as they are.
 	Failure string `json:"failure,omitempty"`
+	// Digest stands for all the rows of a query, in their order, if they take several pods. Each runs the query again.
+	Digest string `json:"digest,omitempty"`
 	// Last marks a pod's final part. Rest is then the request for the rows that did not fit in the log, if any.
 	Last bool               `json:"last,omitempty"`
 	Rest *v1alpha1.ShowSpec `json:"rest,omitempty"`
