@@ -20,6 +20,9 @@ const maxLaterRefreshes = 31
 func (j job) dependsOn(s source) book.Span {
 	span, t := j.filteredPeriods(s), j.tableOf(s)
 	if span.LastDay != "" {
+		if last := j.newestDay(s); last != "" && last >= span.FirstDay && !j.endsInPast() {
+			span.LastDay = min(span.LastDay, last) // Up to today, the days after it are new when they come, and not late.
+		}
 		return span
 	}
 	switch span.Until = j.dueBy(s); {
@@ -29,6 +32,16 @@ func (j job) dependsOn(s source) book.Span {
 		span.Until = j.lateUntil(t, span.Until) // The rows are chosen by a date of their own, so a later file can bring more.
 	}
 	return span
+}
+
+// newestDay returns a source's last day, provided that it has had just the refreshes that were due for the job.
+func (j job) newestDay(s source) string {
+	until, cron := j.dueBy(s), j.tableOf(s).Schedule()
+	last, hasLater, _ := s.Book.LastDue(until) // A Book's error comes again from its next call.
+	if hasLater || cron != nil && s.Book.Latest.Before(cron.Latest(until)) {
+		return ""
+	}
+	return last.Day
 }
 
 // readOf returns what the journal keeps of a table that the job has read.
@@ -103,8 +116,8 @@ func (j job) awaited() (reads []book.Read) {
 // hasOnlyMovedOn reports whether a delivery differs only by rows that later refreshes have taken on to later days, as
 // they do under a key of rows with the date of a row's last change. It was right for its time.
 func hasOnlyMovedOn(ctx context.Context, j job, sent book.Entry, now tables, rows chosenRows) (bool, error) {
-	canFollow := func(s source) bool { _, upToEnd := j.dateFilters(s); return len(upToEnd) > 0 }
-	if !slices.ContainsFunc(j.plan.Tables, replacesRows) || !slices.ContainsFunc(j.sources, canFollow) {
+	canFollow := func(t table) bool { _, upToEnd := j.dateFilters(t); return len(upToEnd) > 0 }
+	if !slices.ContainsFunc(j.plan.Tables, replacesRows) || !slices.ContainsFunc(now, canFollow) {
 		return false, nil
 	}
 	if d, err := j.keeper.Book.Decide(book.Ask{Period: sent.Period}); err != nil || d.IsOutdated {
@@ -156,15 +169,16 @@ func wasCorrected(ctx context.Context, j job, before, now table) (bool, error) {
 	if replacesRows(t) && span.LastDay == "" {
 		span.Until = j.dueBy(now.source)
 	}
-	within, _ := j.dateFilters(now.source)
-	if changed := now.Book.ChangedSince(span, before.revision); changed || !replacesRows(t) || len(t.Source.Keys) == 0 || len(within) == 0 {
+	within, upToEnd := j.dateFilters(now)
+	chosenBy := slices.Concat(within, upToEnd)
+	if changed := now.Book.ChangedSince(span, before.revision); changed || !replacesRows(t) || len(t.Source.Keys) == 0 || len(chosenBy) == 0 {
 		return changed, nil
 	}
 	reappears := func(keys []string, to []expr.Filter) (bool, error) {
 		// Which file a row is in does not count, unless it is a key or is chosen by.
 		columns := slices.DeleteFunc(slices.Clone(now.snapshot.Columns), func(c schema.Column) bool {
 			is := func(name string) bool { return schema.Fold(name) == schema.Fold(c.Name) }
-			isUsed := slices.ContainsFunc(keys, is) || slices.ContainsFunc(within, func(f expr.Filter) bool { return is(f.Column) })
+			isUsed := slices.ContainsFunc(keys, is) || slices.ContainsFunc(chosenBy, func(f expr.Filter) bool { return is(f.Column) })
 			return !isUsed && (is(schema.FileColumn) || is(schema.FileModifiedAtColumn) || is(t.Source.DayColumn)) ||
 				!slices.ContainsFunc(before.snapshot.Columns, func(old schema.Column) bool { return isSameColumn(c, old) })
 		})
@@ -182,7 +196,7 @@ func wasCorrected(ctx context.Context, j job, before, now table) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	_, due := then.dateFilters(now.source)
+	_, due := then.dateFilters(now)
 	if found, err := reappears(t.Source.Keys, due); err != nil || found || t.Source.Origin == "" {
 		return found, err
 	}

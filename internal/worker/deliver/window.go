@@ -98,25 +98,50 @@ func (j job) reachesBack(s source) (first string, _ bool) {
 	return own.FirstDay, own.FirstDay != own.LastDay || !j.isDated
 }
 
-// dateFilters returns the sure filters that bound a source's dates or times, and those that all rows up to their end pass.
-func (j job) dateFilters(s source) (within, upToEnd []expr.Filter) {
-	for _, f := range j.choice.Sure[s.name] {
-		first, last, found := boundsOf(f.Operator, f.Values, time.DateOnly, 24*time.Hour)
-		if !found {
-			first, last, _ = boundsOf(f.Operator, f.Values, time.RFC3339, time.Second)
-		}
+// dateFilters returns the sure filters that bound a table's dates or times, and those that all rows up to their end pass.
+// If no end is sure, the query's other comparisons give it.
+func (j job) dateFilters(t table) (within, upToEnd []expr.Filter) {
+	for _, f := range j.choice.Sure[t.name] {
+		first, last := t.boundsOf(f)
 		if !first.IsZero() || !last.IsZero() {
 			within = append(within, f)
 		}
-		if f.Operator == v1alpha1.Equals || f.Operator == v1alpha1.In {
-			f.Operator = v1alpha1.AtMost
-		}
 		if !last.IsZero() {
-			f.Values = []string{slices.Max(f.Values)}
-			upToEnd = append(upToEnd, f)
+			upToEnd = append(upToEnd, upTo(f))
+		}
+	}
+	if len(upToEnd) > 0 {
+		return within, upToEnd
+	}
+	// A lower bound counts too, since only the $d of "< $d + 1" is seen.
+	ends := map[string]time.Time{}
+	for _, f := range j.choice.Seen {
+		if end := wallclock.Later(t.boundsOf(f)); end.After(ends[f.Column]) {
+			ends[f.Column] = end
+			upToEnd = append(slices.DeleteFunc(upToEnd, func(other expr.Filter) bool { return other.Column == f.Column }), upTo(f))
 		}
 	}
 	return within, upToEnd
+}
+
+// upTo returns the filter that all values up to another's bound pass.
+func upTo(f expr.Filter) expr.Filter {
+	if f.Values = []string{slices.Max(f.Values)}; f.Operator != v1alpha1.LessThan {
+		f.Operator = v1alpha1.AtMost
+	}
+	return f
+}
+
+// boundsOf returns the first and last dates or times that pass a filter. There are none for another table's column.
+func (t table) boundsOf(f expr.Filter) (first, last time.Time) {
+	if t.snapshot.Columns.Index(f.Column) < 0 {
+		return first, last
+	}
+	first, last, found := boundsOf(f.Operator, f.Values, time.DateOnly, 24*time.Hour)
+	if !found {
+		first, last, _ = boundsOf(f.Operator, f.Values, time.RFC3339, time.Second)
+	}
+	return first, last
 }
 
 // boundsOf returns the first and last times that pass a filter, in steps of unit. A zero time is no bound. It reports

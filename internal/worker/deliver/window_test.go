@@ -89,6 +89,19 @@ var _ = Describe("The days that an Output reads", func() {
 		Expect(ids(3)).To(ConsistOf("11", "12", "210", "31", "32"))
 	}, Entry("by the day column", "_param_day"), Entry("by another", "sold"))
 
+	DescribeTable("up to today are outdated by a correction, and not by the next night's files", func(rows string) {
+		with(rows)
+		n.Pass(1, 2, 3)
+		Expect(n.States()).To(HaveExactElements(book.Complete, book.Complete, book.Complete))
+		n.Put("MI", 3, 39)
+		n.Correct(3)
+		n.Sync()
+		Expect(n.States()).To(HaveExactElements(book.Complete, book.Complete, book.StateOutdated))
+	},
+		Entry("from the start", upTo("_param_day", "AtMost", "{today}")),
+		Entry("from the 1st", `where: [{column: _param_day, operator: AtLeast, value: "{start_of_month}"}, {column: _param_day, operator: AtMost, value: "{today}"}]`),
+	)
+
 	DescribeTableSubtree("under a key of rows", func(rows string) {
 		BeforeEach(func() {
 			with("redeliver: {}, " + rows)
@@ -124,6 +137,8 @@ var _ = Describe("The days that an Output reads", func() {
 		Entry("by a date", upTo("sold", "Equals", "{yesterday}")),
 		Entry("by a date as a number", upTo("sold_key", "Equals", "{yesterday:yyyyMMdd}")),
 		Entry("by the day of a time", query("SELECT id FROM stores WHERE sold_at::DATE = $d")),
+		Entry("by an end that is worked out", query("SELECT id FROM stores WHERE sold_at >= $d AND sold_at < $d::DATE + 1")),
+		Entry("beside another table's date", query("SELECT id FROM stores, (SELECT DATE '2026-01-01' AS opened) WHERE sold = $d AND opened <= $d")),
 	)
 
 	DescribeTable("are put right when a corrected file takes a row away", func(pattern, key string, to int) {
