@@ -20,16 +20,23 @@ const (
 	busySyncDelay = 15 * time.Minute
 )
 
-// bookRun returns the Sync, the Repair or the owed delivery that the book calls for. A feed has one such Run at a time.
+// bookRun returns the Sync, the Repair or the owed delivery that the book calls for. A feed has one such Run at a time,
+// but for the Repair, which gives way.
 func (s *state) bookRun() *v1alpha1.Run {
-	kept := &s.status.Book
-	if kept.NextTryTime.After(s.now) || slices.ContainsFunc(s.runs, func(run *v1alpha1.Run) bool {
-		return status.IsForBook(run) && (status.IsOutstanding(run) || status.IsActive(s.feed, run))
+	if slices.ContainsFunc(s.runs, func(run *v1alpha1.Run) bool {
+		return status.IsForBook(run) && run.Spec.Task != v1alpha1.TaskRepair && (status.IsOutstanding(run) || status.IsActive(s.feed, run))
 	}) {
 		return nil
 	}
 	// A restored Datasource may seem invalid until a Sync has brought back its last_refresh.
 	if !s.isRestoring() && !meta.IsStatusConditionTrue(s.status.Conditions, v1alpha1.ConditionReady) {
+		return nil
+	}
+	if s.status.Book.NextTryTime.After(s.now) {
+		// Late files do not wait for Syncs that keep failing, as they do while a catalog is down.
+		if s.ended != nil && status.IsOwnSync(s.ended) && !s.isRestoring() {
+			return s.restRun()
+		}
 		return nil
 	}
 	var run *v1alpha1.Run
@@ -44,8 +51,6 @@ func (s *state) bookRun() *v1alpha1.Run {
 	}
 	return run
 }
-
-func willBringPage(run *v1alpha1.Run) bool { return status.IsOutstanding(run) && !run.Spec.DryRun }
 
 // nameForBook passes over the name of a Run that ended without being counted.
 func (s *state) nameForBook(purpose string) string {

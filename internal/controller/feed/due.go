@@ -12,6 +12,11 @@ import (
 // maxRepairedDays is how many a Run's spec holds.
 const maxRepairedDays = 400
 
+// willBringPage leaves out the Repair of restRun, which may wait all day.
+func willBringPage(run *v1alpha1.Run) bool {
+	return status.IsOutstanding(run) && !run.Spec.DryRun && !due.IsRest(run)
+}
+
 // restRun returns the Repair that goes on with the wait under dueBy, once a Run has loaded some files and ended.
 func (s *state) restRun() *v1alpha1.Run {
 	wait := due.Latest(s.feed)

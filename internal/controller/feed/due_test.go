@@ -29,6 +29,27 @@ var _ = Describe("After a Run under dueBy", func() {
 		Entry(nil, book.Complete, 25, false),
 	)
 
+	It("a Repair and a Sync that keeps failing take turns", func() {
+		b := leaving(book.Incomplete, 24)
+		b.status.Book.Behind = true
+		sync := b.bookRun()
+		Expect(sync.Spec.Task).To(Equal(v1alpha1.TaskSync))
+		sync.Status.Phase, b.ended = v1alpha1.RunFailed, sync
+		b.paceBookRuns(sync, false, false)
+		rest := b.bookRun()
+		Expect(rest).To(HaveField("Spec.Task", v1alpha1.TaskRepair))
+
+		rest.Status.Phase, b.ended = v1alpha1.RunFailed, rest
+		Expect(b.bookRun()).To(BeNil(), "a Repair that fails is not repeated at once")
+
+		rest.Status.Phase, b.runs, b.ended = v1alpha1.RunWaiting, []*v1alpha1.Run{rest}, nil
+		Expect(b.bookRun()).To(BeNil())
+		b.now = at("09:01")
+		Expect(b.bookRun()).To(HaveField("Spec.Task", v1alpha1.TaskSync))
+		b.status.Book.Behind = false
+		Expect(b.bookRun()).To(BeNil())
+	})
+
 	It("a Repair that achieves nothing puts off the next", func() {
 		b := leaving(book.Incomplete, 24)
 		rest := b.bookRun()
