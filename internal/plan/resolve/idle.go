@@ -36,8 +36,9 @@ func (r *resolver) bindOrIdle(run placeholders.Run) (*placeholders.Values, []pla
 }
 
 // CheckSomeRunHasValues refuses a feed whose scheduled Runs all have nothing to do, whatever its ranges hold just now.
+// A suspended one is only run by hand, at any time.
 func (d *Templates) CheckSomeRunHasValues() {
-	if _, err := BusinessDays(d.feed); err != nil || d.HasFaults() || len(d.declared.Variables) == 0 {
+	if _, err := BusinessDays(d.feed); err != nil || d.feed.Suspend || d.HasFaults() || len(d.declared.Variables) == 0 {
 		return
 	}
 	cron := d.schedule()

@@ -69,6 +69,12 @@ var _ = Describe("A range that is empty on Monday, 1 June", func() {
 		Expect(check.Run(run, w).Err()).To(MatchError(ContainSubstring("nothing would ever be read")))
 	})
 
+	It("is not held to a schedule that is suspended", func() {
+		w := specs.World()
+		w.At = specs.At("2026-06-15T06:00:00+02:00")
+		Expect(check.Feed(specs.Sales(`variables: ["branch = a", "day = start_of_month .. today"], schedule: "0 6 1 * *", suspend: true`), nil, w).Faults).To(BeEmpty())
+	})
+
 	It("is not refused for its closed days if some Run has others", func() {
 		Expect(verdict("today-2 .. today step 1bd", "0 6 * * MON,TUE").Faults).To(BeEmpty())
 		Expect(verdict("2026-05-30 .. today step 1bd", "0 6 * * *").Faults).To(BeEmpty())
