@@ -75,19 +75,31 @@ func (p *Plan) Shards() int {
 	return p.Datasource.Worker.ShardsOrDefault()
 }
 
-// ShardsAtOnce returns how many of them may run together. Each takes a slot on every Connection.
+// ShardsAtOnce returns how many of them may run together. Each takes a slot on every Connection that is Occupied.
 func (p *Plan) ShardsAtOnce() int {
 	if p.MinInterval() > 0 {
 		// Pods share no clock, so they must run one at a time to keep their requests apart.
 		return 1
 	}
 	width := p.Shards()
-	for _, connection := range p.Connections {
-		if slots := connections.Slots(&connection); slots > 0 {
+	for _, name := range p.Occupied() {
+		if slots := connections.Slots(new(p.Connections[name])); slots > 0 {
 			width = min(width, slots)
 		}
 	}
 	return width
+}
+
+// Occupied returns the names of the Connections on which the Run takes slots, sorted. A catalog is used for a moment,
+// and by many feeds, so it counts only where its Connection states a limit.
+func (p *Plan) Occupied() []string {
+	return slices.DeleteFunc(p.Reached(), func(name string) bool {
+		if p.Datasource == nil || p.Datasource.Table.CatalogConnection() != name {
+			return false
+		}
+		isSource := p.Datasource.SourceConnection() == name && !p.OnlyKeepsBook()
+		return !isSource && (p.Run.DryRun || p.Connections[name].MaxConcurrentRuns == nil)
+	})
 }
 
 // MinInterval returns the least time between two requests to the Run's API, or 0.

@@ -71,7 +71,7 @@ func New(run *v1alpha1.Run, frozen *plan.Plan, site Site, waitsUntil time.Time) 
 		Labels: names.ParentLabels(kind, parent),
 		Annotations: map[string]string{
 			annotationRun:         strings.Join([]string{kind, parent, run.Name}, "/"),
-			annotationConnections: strings.Join(frozen.Reached(), ","),
+			annotationConnections: strings.Join(frozen.Occupied(), ","),
 		},
 	}
 	maps.Copy(meta.Labels, map[string]string{LabelManagedBy: ManagedBy, v1alpha1.LabelRun: names.Label(run.Name), LabelRunUID: string(run.UID)})

@@ -27,7 +27,7 @@ type demand struct {
 }
 
 func demandOf(run *v1alpha1.Run, frozen *plan.Plan) demand {
-	want := demand{run: client.ObjectKeyFromObject(run), uid: string(run.UID), connections: frozen.Reached()}
+	want := demand{run: client.ObjectKeyFromObject(run), uid: string(run.UID), connections: frozen.Occupied()}
 	want.slots = frozen.ShardsAtOnce()
 	for _, name := range want.connections {
 		connection := frozen.Connections[name]

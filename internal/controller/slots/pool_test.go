@@ -113,3 +113,26 @@ var _ = Describe("A Pool", func() {
 		Expect(take("last")).To(refused)
 	})
 })
+
+var _ = DescribeTable("A Run of eight shards that publishes asks for", func(source string, limit *int32, run plan.Run, slots int, connections ...string) {
+	want := demandOf(&v1alpha1.Run{}, &plan.Plan{
+		Run: run,
+		Datasource: &v1alpha1.DatasourceSpec{
+			FeedSpec: v1alpha1.FeedSpec{Worker: v1alpha1.WorkerSpec{Shards: 8}},
+			API:      &v1alpha1.APISource{ConnectionRef: v1alpha1.Reference{Name: source}},
+			Table:    v1alpha1.TableSpec{Catalog: &v1alpha1.CatalogSpec{ConnectionRef: v1alpha1.Reference{Name: "catalog"}}},
+		},
+		Connections: map[string]v1alpha1.ConnectionSpec{
+			"shop":    {HTTP: &v1alpha1.HTTPConnection{}, MaxConcurrentRuns: new(int32(10))},
+			"catalog": {HTTP: &v1alpha1.HTTPConnection{}, MaxConcurrentRuns: limit},
+		},
+	})
+	Expect(want.connections).To(HaveExactElements(connections))
+	Expect(want.slots).To(Equal(slots))
+},
+	Entry("no slot of its catalog", "shop", nil, plan.Run{}, 8, "shop"),
+	Entry("unless that states a limit", "shop", new(int32(2)), plan.Run{}, 2, "catalog", "shop"),
+	Entry("which does not hold for a dry run", "shop", new(int32(2)), plan.Run{DryRun: true}, 1, "shop"),
+	Entry("or is its source too", "catalog", nil, plan.Run{}, 4, "catalog", "shop"),
+	Entry("which a Sync does not read", "catalog", nil, plan.Run{Task: v1alpha1.TaskSync}, 1),
+)
