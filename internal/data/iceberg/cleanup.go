@@ -132,6 +132,12 @@ type Version struct {
 	icetable.Metadata
 }
 
+// Retains reports whether a file of the table's is a version whose snapshot has not expired.
+func (v Version) Retains(uri string) bool {
+	version, isVersion := versionOf(path.Base(uri))
+	return isVersion && slices.ContainsFunc(v.Snapshots(), func(s icetable.Snapshot) bool { return versionOfSnapshot(&s) == version })
+}
+
 // Newest returns the table's newest version, which another writer may have made. A clean-up spares its files, so it
 // is the one to give to a catalog. The table must exist.
 func (t *Table) Newest(ctx context.Context) (Version, error) {
@@ -201,8 +207,8 @@ func (d *draft) expire(ctx context.Context, next *icetable.MetadataBuilder, c Ch
 			unused = append(unused, fields.ID)
 		}
 	}
-	// The log names the version of each kept snapshot but the new one. Build adds the last of those entries.
-	next.TrimMetadataLogs(len(kept) - 2)
+	// The log names the version of each kept commit but the new one. Build adds the last of those entries.
+	next.TrimMetadataLogs(len(lastOfEachCommit(history[count:])) - 1)
 	return errors.Join(next.RemoveSnapshots(expired, false), next.RemoveSchemas(unused))
 }
 

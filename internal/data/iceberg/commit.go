@@ -141,7 +141,7 @@ func (t *Table) commit(ctx context.Context, c Change) error {
 
 // check lays out a change's first snapshot, and refuses a change that would damage the table.
 func (t *Table) check(manifests []manifest, c Change) (layout, error) {
-	moved := t.state.Exists && t.metadata.Location() != t.location()
+	moved := t.WasMoved()
 	l, err := layOut(manifests, c, moved)
 	if err == nil && len(c.merged) > 0 && len(l.added)+len(l.removed) == 0 {
 		l, err = layOutMerges(manifests, c, moved)

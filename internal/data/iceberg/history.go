@@ -72,8 +72,9 @@ func (t *Table) Lineage() (lineage []book.Commit) {
 }
 
 // commits returns the last snapshot of each retained commit. An earlier one is only for other readers, and was never current.
-func (t *Table) commits() (last []icetable.Snapshot) {
-	snapshots := t.metadata.Snapshots()
+func (t *Table) commits() []icetable.Snapshot { return lastOfEachCommit(t.metadata.Snapshots()) }
+
+func lastOfEachCommit(snapshots []icetable.Snapshot) (last []icetable.Snapshot) {
 	for i := range snapshots {
 		if i == len(snapshots)-1 || versionOfSnapshot(&snapshots[i]) != versionOfSnapshot(&snapshots[i+1]) {
 			last = append(last, snapshots[i])

@@ -168,5 +168,11 @@ var _ = Describe("A commit that merges files", func() {
 		Expect(a.operations()).To(HaveLen(9), "four whole commits, and the replace of the one before")
 		Expect(a.names("data")).To(HaveLen(10))
 		Expect(a.all()).NotTo(ContainElement(HaveSuffix("/v5.metadata.json")))
+
+		newest := must(a.open().Newest(ctx))
+		Expect(slices.Collect(newest.PreviousFiles())).To(HaveLen(4), "the earlier versions that have not expired")
+		for version, isRetained := range map[int]bool{9: false, 10: true, 13: true, 15: false} {
+			Expect(newest.Retains(fmt.Sprintf("v%d.metadata.json", version))).To(Equal(isRetained), "version %d", version)
+		}
 	})
 })

@@ -136,6 +136,9 @@ func (t *Table) setVersion(version int, metadata icetable.Metadata) error {
 // State returns a summary of the table's metadata.
 func (t *Table) State() State { return t.state }
 
+// WasMoved reports whether the metadata names the files where they used to be, as it does until the next commit.
+func (t *Table) WasMoved() bool { return t.state.Exists && t.metadata.Location() != t.location() }
+
 // Columns returns the current columns, with their field ids and stored readings.
 func (t *Table) Columns() schema.Columns { return slices.Clone(t.columns) }
 

@@ -69,7 +69,7 @@ func (c jdbcCatalog) follow(ctx context.Context, table *iceberg.Table) (strayed 
 	case !isInFolder(held, newest.Folder):
 		return false, errForeign
 	default:
-		return !retains(newest, held), raceUnless(c.query(ctx, updateEntry, newest.URI, held))
+		return !newest.Retains(held), raceUnless(c.query(ctx, updateEntry, newest.URI, held))
 	}
 }
 
@@ -93,14 +93,4 @@ func plainURI(uri string) string {
 		scheme = "s3"
 	}
 	return scheme + ":" + strings.Trim(place, "/")
-}
-
-// retains reports whether a file is an earlier version whose snapshot has not expired. The log names only those.
-func retains(newest iceberg.Version, file string) bool {
-	for earlier := range newest.PreviousFiles() {
-		if earlier.MetadataFile == file {
-			return true
-		}
-	}
-	return false
 }

@@ -27,8 +27,11 @@ const (
 )
 
 var (
-	errRace    = errors.New("another writer changed the entry at the same time")
-	errForeign = errors.New("that name belongs to another table, which is left alone: set spec.table.catalog.table to a free one")
+	errRace = errors.New("another writer changed the entry at the same time")
+	// Nothing tells another table from this one at another address, so errForeign holds up the clean-up like any error.
+	errForeign = errors.New("that name belongs to another table, which is left alone: set spec.table.catalog.table to a free one, " +
+		"or if the entry is this table at another address, unregister it without deleting files")
+	errMoved = errors.New("the table was moved, and engines would look for its files in the former folder until its next commit: run a refresh with force")
 )
 
 // Outcome is how a try ended.
@@ -66,7 +69,7 @@ func Table(ctx context.Context, env runenv.Env, p *plan.Plan, table *iceberg.Tab
 	switch {
 	case err != nil:
 		outcome.Status.Failure = report.Cut(err.Error(), maxFailureBytes)
-		outcome.Note, outcome.MayCleanUp = fmt.Sprintf("%s is behind: %v", entry, err), errors.Is(err, errForeign)
+		outcome.Note = fmt.Sprintf("%s is behind: %v", entry, err)
 	case strayed: // A query may still be reading the files that it pointed at.
 		outcome.Note = entry.String() + " was at a snapshot that has expired, or that another program wrote, and now shows the table again"
 	default:
@@ -76,6 +79,9 @@ func Table(ctx context.Context, env runenv.Env, p *plan.Plan, table *iceberg.Tab
 }
 
 func try(ctx context.Context, env runenv.Env, on v1alpha1.ConnectionSpec, entry *v1alpha1.CatalogSpec, table *iceberg.Table) (strayed bool, _ error) {
+	if table.WasMoved() {
+		return false, errMoved
+	}
 	open := openREST
 	if on.Database != nil {
 		open = openJDBC

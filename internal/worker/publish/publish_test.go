@@ -176,15 +176,30 @@ var _ = DescribeTableSubtree("A catalog", func(start func() catalog) {
 		expectInStep(c, r.CSV("city\nRome\n").Refresh())
 	})
 
-	It("keeps another table of that name, which holds up no clean-up", func() {
+	It("keeps another table of that name", func() {
 		other := rig.NewDatasource("")
 		c.serve(other)
 		theirs := other.CSV("id\n1\n2\n3\n").Refresh()
-		r.CSV("id\n1\n").RefreshAsOf(daysAgo(4))
-		r.CSV("id\n2\n").RefreshAsOf(daysAgo(2))
 		Expect(r.CSV("id\n3\n").Refresh().Table.Catalog.Failure).To(ContainSubstring("belongs to another table"))
-		Expect(dataFiles(r)).To(HaveLen(2))
 		expectInStep(c, theirs)
+	})
+
+	It("keeps the files of an entry that knows the folder by another address", func() {
+		r.CSV("id\n1\n").RefreshAsOf(daysAgo(6))
+		Expect(os.Symlink("sales", r.OnTableClaim("shop/alias"))).To(Succeed())
+		r.With("table: {path: shop/alias}").CSV("id\n2\n3\n").RefreshAsOf(daysAgo(4))
+		Expect(r.CSV("id\n4\n5\n").Refresh().Table.Catalog.Failure).To(ContainSubstring("unregister"))
+		Expect(rowsIn(c)).To(BeEquivalentTo(1))
+	})
+
+	It("is not given a table that was moved until a commit names its files anew", func() {
+		r.Object.Spec.Table.Catalog = nil
+		r.CSV("id\n1\n").Refresh()
+		Expect(os.Rename(r.OnTableClaim("shop/sales"), r.OnTableClaim("shop/moved"))).To(Succeed())
+		c.serve(r.With("table: {path: shop/moved}"))
+		Expect(synced(r).Table.Catalog.Failure).To(ContainSubstring("was moved"))
+		Expect(c.shown()).To(BeNil())
+		expectInStep(c, r.Refresh())
 	})
 }, Entry("by JDBC", newJDBC), Entry("by REST", func() catalog { return newStandIn() }))
 
