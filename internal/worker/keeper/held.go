@@ -32,11 +32,11 @@ func (h held) add(p book.Period, value string, rows int64) {
 	h[p][value] += rows
 }
 
-// heldRows leaves out the rows whose period the table does not tell.
-func (k *Keeper) heldRows(ctx context.Context, zone *time.Location) (held, error) {
-	spec, latest := k.plan.Datasource, k.Table.State().LatestAt
+// heldRows counts the rows of a snapshot, whose latest refresh was for r.At. It leaves out those whose period the table does not tell.
+func (k *Keeper) heldRows(ctx context.Context, r iceberg.Revision, zone *time.Location) (held, error) {
+	spec, latest := k.plan.Datasource, r.At
 	if ranged, hasRange := timing.DayVariableOf(spec); hasRange {
-		return k.heldByParams(ctx, ranged.Index, func(values []string) book.Period {
+		return k.heldByParams(ctx, r.Snapshot, ranged.Index, func(values []string) book.Period {
 			if instant, err := time.Parse(time.RFC3339, values[ranged.Index]); err == nil {
 				return book.Period{Day: instant.In(zone).Format(time.DateOnly), Time: instant.UTC()}
 			}
@@ -46,24 +46,24 @@ func (k *Keeper) heldRows(ctx context.Context, zone *time.Location) (held, error
 	switch wants := k.wantsAt(latest); {
 	case latest.IsZero() || len(wants) == 0:
 	case spec.ModeOrDefault() == v1alpha1.ModeSnapshot:
-		return k.heldByParams(ctx, -1, func([]string) book.Period { return wants[0].Period })
+		return k.heldByParams(ctx, r.Snapshot, -1, func([]string) book.Period { return wants[0].Period })
 	case spec.Files != nil:
-		return k.heldByNames(ctx, latest.In(zone))
+		return k.heldByNames(ctx, r.Snapshot, latest.In(zone))
 	}
 	return nil, nil
 }
 
 // heldByParams goes by the _param_ columns. The variable at ranged is no part of a value's name.
-func (k *Keeper) heldByParams(ctx context.Context, ranged int, periodOf func(values []string) book.Period) (held, error) {
+func (k *Keeper) heldByParams(ctx context.Context, id string, ranged int, periodOf func(values []string) book.Period) (held, error) {
 	scope, _ := resolve.ScopeOf(k.plan.Datasource)
 	rows := held{}
-	return rows, k.countRows(ctx, resolve.ParamColumns(scope), func(values []string, count int64) {
+	return rows, k.countRows(ctx, id, resolve.ParamColumns(scope), func(values []string, count int64) {
 		rows.add(periodOf(values), timing.Label(scope.Variables(), values, ranged), count)
 	})
 }
 
 // heldByNames gives each _file to the latest earlier Run whose pattern matches it.
-func (k *Keeper) heldByNames(ctx context.Context, latest time.Time) (held, error) {
+func (k *Keeper) heldByNames(ctx context.Context, id string, latest time.Time) (held, error) {
 	var combinations []discover.Combination
 	var wants []book.Want
 	var newest, oldest *resolve.Refresh
@@ -82,7 +82,7 @@ func (k *Keeper) heldByNames(ctx context.Context, latest time.Time) (held, error
 		return nil, nil // The names hold no date.
 	}
 	counts := map[string]int64{}
-	err := k.countRows(ctx, schema.Columns{{Name: schema.FileColumn, Type: schema.Text}}, func(values []string, count int64) {
+	err := k.countRows(ctx, id, schema.Columns{{Name: schema.FileColumn, Type: schema.Text}}, func(values []string, count int64) {
 		counts[path.Join(newest.FixedFolder, values[0])] += count
 	})
 	if err != nil {
@@ -107,21 +107,21 @@ func (k *Keeper) timesBack(latest time.Time) []time.Time {
 	return times
 }
 
-// countRows counts the table's rows by their values in some columns, as a refresh writes those. It reads only the
+// countRows counts a snapshot's rows by their values in some columns, as a refresh writes those. It reads only the
 // data files whose statistics do not tell, the newest first. It counts nothing if the table lacks a column.
-func (k *Keeper) countRows(ctx context.Context, wanted schema.Columns, visit func(values []string, rows int64)) error {
+func (k *Keeper) countRows(ctx context.Context, id string, wanted schema.Columns, visit func(values []string, rows int64)) error {
+	snapshot, err := k.Table.Snapshot(ctx, id)
+	if err != nil {
+		return err
+	}
 	var columns schema.Columns
 	for _, c := range wanted {
-		have := k.Table.Columns()
+		have := snapshot.Columns
 		i := have.Index(c.Name)
 		if i < 0 || have[i].Type != c.Type {
 			return nil
 		}
 		columns = append(columns, have[i])
-	}
-	snapshot, err := k.Table.Snapshot(ctx, "")
-	if err != nil {
-		return err
 	}
 	var mixed []iceberg.DataFile
 	var size int64

@@ -9,6 +9,7 @@ import (
 
 	"daybook.dev/daybook/internal/book"
 	"daybook.dev/daybook/internal/calendar/wallclock"
+	"daybook.dev/daybook/internal/data/iceberg"
 	"daybook.dev/daybook/internal/fault"
 	"daybook.dev/daybook/internal/plan/timing"
 )
@@ -22,14 +23,15 @@ func (k *Keeper) seed(ctx context.Context) error {
 	if err != nil {
 		return fault.Permanentf("spec.timeZone: %w", err)
 	}
-	rows, err := k.heldRows(ctx, zone)
+	latest := k.Table.State().LatestAt
+	rows, err := k.heldRows(ctx, iceberg.Revision{At: latest}, zone)
 	if fault.IsPermanent(err) { // The refresh may yet repair the table, or says what is wrong with it.
 		k.env.Log.Warn("reading which days the table holds", "error", err)
 		return nil
 	} else if err != nil {
 		return err
 	}
-	entries := k.seedEntries(rows, zone)
+	entries := k.seedEntries(rows, latest, zone)
 	return k.Update(ctx, func(b *book.Book) ([]book.Entry, error) {
 		if b.N > 0 {
 			return nil, nil
@@ -38,9 +40,25 @@ func (k *Keeper) seed(ctx context.Context) error {
 	})
 }
 
-func (k *Keeper) seedEntries(rows held, zone *time.Location) (entries []book.Entry) {
+// Unseed returns the entries that take back the commits between two revisions, where those have no entries of their own.
+// Each value whose number of rows they changed is owed again.
+func (k *Keeper) Unseed(ctx context.Context, from, to iceberg.Revision, zone *time.Location, cause string) (entries []book.Entry, _ error) {
+	had, err := k.heldRows(ctx, from, zone)
+	if err != nil {
+		return nil, err
+	}
+	left, err := k.heldRows(ctx, to, zone)
+	for _, e := range k.seedEntries(had, from.At, zone) {
+		if e.Kind == book.Unchanged && e.Rows != left[e.Period][e.Value] {
+			entries = append(entries, book.Entry{Kind: book.RolledBack, Want: e.Want, Cause: cause, Backfill: true})
+		}
+	}
+	return entries, err
+}
+
+func (k *Keeper) seedEntries(rows held, latest time.Time, zone *time.Location) (entries []book.Entry) {
 	newestFirst := slices.SortedFunc(maps.Keys(rows), func(a, b book.Period) int { return b.Start(zone).Compare(a.Start(zone)) })
-	expected, latest := k.expected(rows), cmp.Or(k.Table.State().LatestAt, k.env.BookTime())
+	expected, latest := k.expected(rows), cmp.Or(latest, k.env.BookTime())
 	cron, _ := timing.Schedule(k.plan.Feed())
 	for _, period := range newestFirst {
 		// Each period was wanted about as long after its start as the newest.

@@ -39,7 +39,7 @@ func rollBack(ctx context.Context, t Task) (result v1alpha1.RunResult, _ error) 
 	}
 	change, err := t.Table.Restoring(ctx, all[first-1].Snapshot)
 	if err == nil {
-		change.Entries, err = undo(ctx, t, all[first:], "rolled back to "+shown(all[first-1].At))
+		change.Entries, err = undo(ctx, t, all, first, zone, &result)
 	}
 	if err != nil {
 		return result, err
@@ -60,13 +60,19 @@ func rollBack(ctx context.Context, t Task) (result v1alpha1.RunResult, _ error) 
 	return commitChange(ctx, t, change, result)
 }
 
-// undo returns the entries that take back some commits, and bar the files that the first of them brought in.
-func undo(ctx context.Context, t Task, undone []iceberg.Revision, cause string) (entries []book.Entry, _ error) {
+// undo returns the entries that take back the commits from first on, and bar the files that the first of them brought in.
+func undo(ctx context.Context, t Task, all []iceberg.Revision, first int, zone *time.Location, result *v1alpha1.RunResult) (entries []book.Entry, _ error) {
+	undone, cause := all[first:], "rolled back to "+all[first-1].At.In(zone).Format(time.RFC3339)
 	commits, firstDay := make([][]book.Entry, len(undone)), "9999-12-31"
+	// Those from before the book have no entries.
+	untold := 0
 	for i, revision := range undone {
 		var err error
 		if commits[i], _, err = t.Table.Entries(ctx, book.Commit{Snapshot: revision.Snapshot}); err != nil {
 			return nil, err
+		}
+		if untold == i && len(commits[i]) == 0 {
+			untold++
 		}
 		for _, e := range commits[i] {
 			firstDay = min(firstDay, e.Day)
@@ -76,15 +82,43 @@ func undo(ctx context.Context, t Task, undone []iceberg.Revision, cause string) 
 	if err != nil {
 		return nil, err
 	}
-	bars := true
+	from, to := lastOf(all[:first+untold]), lastOf(all[:first])
+	bars, err := haveSameFiles(ctx, t, from, to)
+	var unseeded []book.Entry
+	if err == nil && !bars {
+		Note(result, "the book does not know which files the first undone refresh read, so none is barred: correct or remove any bad one now")
+		unseeded, err = t.Keeper.Unseed(ctx, from, to, zone, cause)
+	}
+	if err != nil {
+		return nil, err
+	}
 	for _, commit := range commits {
 		back := before.Undo(commit, bars, cause)
 		bars = bars && !slices.ContainsFunc(back, func(e book.Entry) bool { return e.Fingerprint != "" })
-		for _, e := range back {
-			entries = append(entries, t.Keeper.Stamp(e))
-		}
+		entries = append(entries, back...)
+	}
+	// They come last, since undoing a later commit may put their rows back.
+	entries = append(entries, unseeded...)
+	for i, e := range entries {
+		entries[i] = t.Keeper.Stamp(e)
 	}
 	return entries, nil
+}
+
+// lastOf returns the last of some commits, with the latest time that any of them stands for.
+func lastOf(commits []iceberg.Revision) iceberg.Revision {
+	last := commits[len(commits)-1]
+	last.At = slices.MaxFunc(commits, func(a, b iceberg.Revision) int { return a.At.Compare(b.At) }).At
+	return last
+}
+
+func haveSameFiles(ctx context.Context, t Task, a, b iceberg.Revision) (bool, error) {
+	one, err := t.Table.Snapshot(ctx, a.Snapshot)
+	if err != nil {
+		return false, err
+	}
+	other, err := t.Table.Snapshot(ctx, b.Snapshot)
+	return slices.EqualFunc(one.Files, other.Files, func(a, b iceberg.DataFile) bool { return a.Path == b.Path }), err
 }
 
 // filesBefore returns the files that the table held before a commit. It looks back a week further than a day, for

@@ -14,6 +14,7 @@ import (
 	"daybook.dev/daybook/internal/book"
 	"daybook.dev/daybook/test/support/readers"
 	"daybook.dev/daybook/test/support/rig"
+	"daybook.dev/daybook/test/support/specs"
 )
 
 var _ = Describe("A table of stored format 1 with reserved names", func() {
@@ -92,4 +93,26 @@ var _ = Describe("A table of stored format 1 with reserved names", func() {
 		Expect(r.rollBackTo(2)).To(HaveField("LastRefresh.Time", BeTemporally("==", time.Date(2026, 10, 2, 6, 0, 0, 0, time.UTC))))
 		Expect(rowsOf(r.Datasource)).To(Equal(want[:3]))
 	})
+})
+
+var _ = It("A rollback to before the book began owes the days that it takes out", func() {
+	s := newStores().put("a01", "b01", "a02", "b02", "a03", "b03", "a04", "b04")
+	for day := 1; day <= 3; day++ {
+		s.on(day).Refresh()
+	}
+	// Commits of that time have no entries, and neither have those whose record is lost.
+	records := specs.Must(filepath.Glob(s.OnTableClaim("shop/sales/metadata/*-record.json")))
+	for _, path := range append(records[1:], s.OnTableClaim("shop/sales/journal")) {
+		Expect(os.RemoveAll(path)).To(Succeed())
+	}
+	s.Run.Force = true
+	s.on(4).Refresh()
+	s.Run.Force = false
+
+	Expect(s.rollBackTo(1)).To(HaveField("Notes", ContainElements(
+		"3 days owed again: 2026-10-02, 2026-10-03, 2026-10-04", ContainSubstring("none is barred"))))
+	const owed = " Missing 0 store=a;store=b"
+	Expect(s.Days()).To(Equal([]string{"10-01 Complete 2", "10-02" + owed, "10-03" + owed, "10-04" + owed}))
+	s.Refresh()
+	Expect(s.values()).To(HaveLen(8))
 })
