@@ -10,6 +10,7 @@ nameReference:
       - {group: daybook.dev, kind: Datasource, path: spec/api/connectionRef/name}
       - {group: daybook.dev, kind: Datasource, path: spec/database/connectionRef/name}
       - {group: daybook.dev, kind: Datasource, path: spec/files/connectionRef/name}
+      - {group: daybook.dev, kind: Datasource, path: spec/table/catalog/connectionRef/name}
       - {group: daybook.dev, kind: Datasource, path: spec/table/connectionRef/name}
       - {group: daybook.dev, kind: Output, path: spec/database/connectionRef/name}
       - {group: daybook.dev, kind: Output, path: spec/dataset/connectionRef/name}
