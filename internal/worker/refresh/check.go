@@ -181,7 +181,7 @@ func expectation(t Task, batch Batch) expect.Refresh {
 	}
 	for i, origin := range batch.Origins {
 		r.Sources[i] = origin.Source
-		r.Sources[i].Reads = batch.Stage.Reads(i)
+		r.Sources[i].Reads, r.Sources[i].IsLoaded = batch.Stage.Reads(i), t.Targets[origin.Combination].IsLoaded
 	}
 	return r
 }

@@ -47,7 +47,9 @@ type Source struct {
 	Sender string
 	// IsPlain says that no archive, marker or protocol has proved it whole.
 	IsPlain bool
-	Reads   []read.Read
+	// IsLoaded says that the table has rows of its value already.
+	IsLoaded bool
+	Reads    []read.Read
 }
 
 func (s Source) rows() (rows int64) {

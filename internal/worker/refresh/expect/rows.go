@@ -84,10 +84,22 @@ func (m *Memory) CheckBreaches(r Refresh, breaches []Breach) (notes []string, _ 
 	causes := map[int]string{}
 	for _, source := range slices.Sorted(maps.Keys(bySource)) {
 		if own := bySource[source]; r.Force || !repeatsOnly(own, causes) {
-			causes[source] = describe(own) + rowsAdvice
+			for _, culprit := range r.culprits(source, own) {
+				causes[culprit] = describe(own) + rowsAdvice
+			}
 		}
 	}
 	return m.settle(r, describe(all), rowsAdvice, causes)
+}
+
+// culprits returns the source itself or, if it was loaded before and only repeats some that were not, those.
+func (r Refresh) culprits(source int, own []Breach) []int {
+	repeated := slices.Collect(maps.Keys(own[0].Offences[0].Repeats))
+	isLoaded := func(i int) bool { return r.Sources[i].IsLoaded }
+	if r.Force || !isLoaded(source) || len(own) > 1 || len(repeated) == 0 || slices.ContainsFunc(repeated, isLoaded) {
+		return []int{source}
+	}
+	return repeated
 }
 
 // repeatsOnly reports whether a source has no fault but to repeat those that are refused, so that it is good without them.

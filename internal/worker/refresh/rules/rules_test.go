@@ -220,6 +220,14 @@ var _ = Describe("expect.unique", func() {
 		Expect(r.Lines()[1:]).To(ConsistOf("0|0", "1|0", "2|2", "3|2", "4|4", "5|4", "6|6", "7|6", "8|8", "9|8"))
 	})
 
+	It("blames a new file, and not the loaded one that is read again after it", func() {
+		r := on(rig.NewDatasource(unique).With(byDay).With(skips), 17).Holding(rig.Files{"17.csv": header + "1,1\n"})
+		r.Refresh()
+		result := r.Holding(rig.Files{"16.csv": header + "1,2\n", "17.csv": header + "1,30\n"}).Refresh()
+		Expect(result.Notes).To(ContainElement(HavePrefix("left out 1 bad file")))
+		Expect(r.Lines()[1:]).To(ConsistOf("1|30"))
+	})
+
 	It("lets Skip leave out any number of files that repeat the table", func() {
 		r, files := rig.NewDatasource(unique).With(byFile).With(skips), rig.Files{"z.csv": header + "2,1\n"}
 		r.CSV(header + "1,1\n").Refresh()
