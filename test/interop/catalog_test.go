@@ -154,7 +154,7 @@ var _ = Describe("Trino, through a catalog,", Ordered, ContinueOnFailure, func()
 		r, table := publishing(catalog)
 		r.With("table: {retention: 24h}")
 		entry, reachable := r.Object.Spec.Table.Catalog, *r.Connections["catalog"].Spec.DeepCopy()
-		ago := func(days time.Duration) time.Time { return time.Now().Add(-days * 24 * time.Hour) }
+		ago := func(days int) time.Time { return time.Now().UTC().AddDate(0, 0, -days) }
 
 		By("a table whose field ids are no longer in order")
 		r.Object.Spec.Table.Catalog = nil
@@ -171,7 +171,7 @@ var _ = Describe("Trino, through a catalog,", Ordered, ContinueOnFailure, func()
 		} else {
 			spec.Database.Name = "nowhere"
 		}
-		for days := range time.Duration(3) {
+		for days := range 3 {
 			content := fmt.Sprintf("id,amount,shop\n1,%d.0,Roma\n2,2.0,Bari\n3,3.0,Pisa\n", days)
 			Expect(r.CSV(content).RefreshAsOf(ago(7 - 2*days)).Table.Catalog.Failure).NotTo(BeEmpty())
 		}

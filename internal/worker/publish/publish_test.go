@@ -60,7 +60,7 @@ func dataFiles(r *rig.Datasource) []string {
 	return slices.DeleteFunc(slices.Collect(maps.Keys(r.Stored())), func(name string) bool { return !strings.HasSuffix(name, ".parquet") })
 }
 
-func daysAgo(days time.Duration) time.Time { return time.Now().Add(-days * 24 * time.Hour) }
+func daysAgo(days int) time.Time { return time.Now().UTC().AddDate(0, 0, -days) }
 
 func synced(r *rig.Datasource) v1alpha1.RunResult {
 	r.Run.Task = v1alpha1.TaskSync
