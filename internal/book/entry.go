@@ -120,6 +120,8 @@ type Entry struct {
 	Fingerprint string `json:"fingerprint,omitempty"`
 	// Allowed, on NoFile, means missing: Allow.
 	Allowed bool `json:"allowed,omitempty"`
+	// Transient, on Invalid, says that the file may be good, as when its download broke off.
+	Transient bool `json:"transient,omitempty"`
 	// Replaces, on Loaded, says that the rows of the value's earlier files have left the table.
 	Replaces bool `json:"replaces,omitempty"`
 

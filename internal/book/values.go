@@ -33,6 +33,7 @@ type BadFile struct {
 	Fingerprint string `json:"fingerprint"`
 	Cause       string `json:"cause"`
 	RunUID      string `json:"runUID,omitempty"`
+	Transient   bool   `json:"transient,omitempty"`
 }
 
 // forgetRestated drops what the segment is about to tell anew: a bad file that it does not name has gone.
@@ -110,7 +111,7 @@ func (v *value) entry(e Entry) {
 		}
 		v.Gap, v.Cause, v.Allowed = "", "", false
 	case Invalid:
-		put(&v.Bad, e.Name, BadFile{e.Fingerprint, e.Cause, e.RunUID})
+		put(&v.Bad, e.Name, BadFile{e.Fingerprint, e.Cause, e.RunUID, e.Transient})
 		if _, corrects := v.Files[e.Name]; corrects || v.Files[""] != (file{}) {
 			v.Unchecked = true
 		}
@@ -121,7 +122,7 @@ func (v *value) entry(e Entry) {
 		delete(v.Files, e.Name)
 		v.Gap, v.Cause, v.Allowed = RolledBack, e.Cause, false
 		if e.Fingerprint != "" {
-			put(&v.Bad, e.Name, BadFile{e.Fingerprint, e.Cause, e.RunUID})
+			put(&v.Bad, e.Name, BadFile{e.Fingerprint, e.Cause, e.RunUID, e.Transient})
 		}
 	case NoFile:
 		if !isLoaded {

@@ -21,6 +21,8 @@ type Choice struct {
 	Sure map[string][]expr.Filter
 	// Seen are the query's comparisons with a parameter, wherever they stand.
 	Seen []expr.Filter
+	// StepsBack says that it bounds something from above by a parameter less an amount, as in "= $d - 1".
+	StepsBack bool
 	// origins has the column or $parameter that the query renames, by its new name.
 	origins map[string]string
 }
@@ -33,6 +35,7 @@ var (
 
 	between        = lazy.Regexp(`((?:\w+ \. )?\w+(?: \))*) between (.+?) and `)
 	seenComparison = lazy.Regexp(`(\w*)[ )]* (<=|>=|<|>|==?|in) [ (]*\$(\w+)`)
+	stepBack       = lazy.Regexp(` (?:<=|<|==?|in) [ (]*\$\w+(?: :: \w+)?[ )]* - `)
 	sureComparison = lazy.Regexp(`^(?:(\w+) \. )?(\w+) (<=|>=|<|>|==?) \$(\w+)$`)
 
 	innermost    = lazy.Regexp(`\([^()]*\)`)
@@ -55,6 +58,7 @@ func ChoiceOf(spec *v1alpha1.OutputSpec, resolved *resolve.Delivery) Choice {
 	for _, found := range renaming().FindAllStringSubmatch(q.text, -1) {
 		c.origins[found[2]] = found[1]
 	}
+	c.StepsBack = stepBack().MatchString(withoutBetween(q.text))
 	for _, found := range seenComparison().FindAllStringSubmatch(withoutBetween(q.text), -1) {
 		c.Seen = append(c.Seen, q.filter(found[1], found[2], found[3])...)
 	}

@@ -19,13 +19,13 @@ import (
 func (j job) endsInPast() bool {
 	at := j.plan.Run.At
 	today := at.In(j.resolved.Zone).Format(time.DateOnly)
-	return j.use.ChoosesRows && slices.ContainsFunc(slices.Concat(j.resolved.Where, j.choice.Seen), func(f expr.Filter) bool {
+	return j.use.ChoosesRows && (j.choice.StepsBack || slices.ContainsFunc(slices.Concat(j.resolved.Where, j.choice.Seen), func(f expr.Filter) bool {
 		if _, last, _ := boundsOf(f.Operator, f.Values, time.DateOnly, 24*time.Hour); !last.IsZero() {
 			return last.Format(time.DateOnly) < today
 		}
 		_, last, _ := boundsOf(f.Operator, f.Values, time.RFC3339, time.Second)
 		return !last.IsZero() && last.Before(at)
-	})
+	}))
 }
 
 // mayEndDays reports whether the query has an upper bound for a table's day column anywhere.

@@ -102,6 +102,31 @@ var _ = Describe("The days that an Output reads", func() {
 		Entry("from the 1st", `where: [{column: _param_day, operator: AtLeast, value: "{start_of_month}"}, {column: _param_day, operator: AtMost, value: "{today}"}]`),
 	)
 
+	DescribeTable("that a query counts back from today are outdated by a late row", func(condition string) {
+		with(`where: null, parameters: ["d = {today}"], query: "SELECT id FROM stores WHERE ` + condition + `"`)
+		n.Sales.Spec.Variables[0] = "store = MI"
+		night(1, [2]int{1, 1})
+		night(2, [2]int{2, 2})
+		Expect(n.States()).To(HaveExactElements(book.Complete, book.Complete))
+		night(3, [2]int{3, 3}, [2]int{4, 2})
+		Expect(n.States()).To(HaveExactElements(book.Complete, book.StateOutdated, book.Complete))
+	},
+		Entry("by days", "sold = $d::DATE - 1"),
+		Entry("by an interval", "sold BETWEEN $d::DATE - INTERVAL 1 DAY AND ($d::DATE - INTERVAL 1 DAY)"),
+	)
+
+	It("up to a closed day are not delivered again", func() {
+		with(`afterRefresh: false, schedule: "0 5 * * *", parameters: ["open = {today-1bd}"], ` + upTo("_param_day", "AtMost", "{yesterday}"))
+		n.Sales.Spec.Variables[1] = "day = today-1bd .. today step 1bd"
+		n.Pass(1, 2)
+		for saturdayOn := 3; saturdayOn <= 4; saturdayOn++ {
+			Expect(n.Refresh(saturdayOn)).To(Succeed())
+			Expect(n.Follow(saturdayOn)).To(ends(v1alpha1.OutcomeSkipped))
+		}
+		n.Pass(5)
+		Expect(n.States()).To(HaveExactElements(book.Complete, book.Complete, book.StateSkipped, book.StateSkipped, book.Complete))
+	})
+
 	DescribeTableSubtree("under a key of rows", func(rows string) {
 		BeforeEach(func() {
 			with("redeliver: {}, " + rows)
@@ -139,6 +164,19 @@ var _ = Describe("The days that an Output reads", func() {
 		Entry("by the day of a time", query("SELECT id FROM stores WHERE sold_at::DATE = $d")),
 		Entry("by an end that is worked out", query("SELECT id FROM stores WHERE sold_at >= $d AND sold_at < $d::DATE + 1")),
 		Entry("beside another table's date", query("SELECT id FROM stores, (SELECT DATE '2026-01-01' AS opened) WHERE sold = $d AND opened <= $d")),
+	)
+
+	DescribeTable("with no sure bound are outdated by a row that goes back, and not by one that moves on", func(rows string) {
+		with(rows)
+		n.Sales.Spec.Keys, n.Sales.Spec.Variables[0] = []string{"id"}, "store = MI"
+		night(1, [2]int{1, 1}, [2]int{2, 1}, [2]int{9, 1})
+		night(2, [2]int{2, 2})
+		Expect(n.States()).To(HaveExactElements(book.Complete, book.Complete))
+		night(3, [2]int{1, 2}, [2]int{3, 3})
+		Expect(n.States()).To(HaveExactElements(book.StateOutdated, book.StateOutdated, book.Complete))
+	},
+		Entry("by a function of a time", query("SELECT id FROM stores WHERE date_trunc('day', sold_at) = $d")),
+		Entry("by one of two conditions", query("SELECT id FROM stores WHERE sold = $d OR id = 99")),
 	)
 
 	DescribeTable("are put right when a corrected file takes a row away", func(pattern, key string, to int) {

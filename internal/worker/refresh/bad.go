@@ -28,6 +28,8 @@ var ErrBadItems = errors.New("some files or calls had to be left out")
 type BadItem struct {
 	Item
 	Cause string
+	// IsTransient says that the next try may succeed.
+	IsTransient bool `json:",omitempty"`
 }
 
 // GeneralError is a failure that no item is to blame for, such as a refused login.
@@ -64,10 +66,10 @@ func (t Task) MayLeaveOut(item Item) bool {
 
 // IsNew reports a file that the table lacks, and that is not known to be bad.
 func (t Task) IsNew(file Item) bool {
-	_, failedBefore := t.bad[file.Fingerprint]
+	before, failedBefore := t.bad[file.Fingerprint]
 	held := t.Targets[file.Combination].Holding
 	isHeld := held.IsLoaded && (len(held.Files) == 0 || slices.Contains(held.Files, file.Name))
-	return !isHeld && !failedBefore && !t.Keeper.Book.IsBarred(file.Fingerprint)
+	return !isHeld && (!failedBefore || before.Transient) && !t.Keeper.Book.IsBarred(file.Fingerprint)
 }
 
 // Sift moves to a listing's bad items those that a rollback has barred, and those that have failed before and still do.
@@ -83,7 +85,7 @@ func (t Task) Sift(ctx context.Context, source Source, listing Listing) (Listing
 			bad = append(bad, BadItem{Item: item, Cause: item.Path + ": " + barredCause})
 		case !failedBefore || !t.MayLeaveOut(item):
 		case before.RunUID == t.Plan.Run.UID:
-			bad = append(bad, BadItem{Item: item, Cause: before.Cause})
+			bad = append(bad, BadItem{Item: item, Cause: before.Cause, IsTransient: before.Transient})
 		default:
 			// What was wrong may have been a key or a permission, which no fingerprint shows.
 			again = append(again, item)
@@ -148,7 +150,7 @@ func blameTogether(t Task, suspects []Item, named int, failure error) (bad []Bad
 	for i, item := range suspects {
 		isLate := t.Targets[item.Combination].IsLate
 		if i == named && (isLate || fault.IsPermanent(failure) && !isUnsure) || named < 0 && isLate && fault.IsPermanent(failure) && t.own > 0 {
-			bad = append(bad, BadItem{Item: item, Cause: failure.Error()})
+			bad = append(bad, BadItem{Item: item, Cause: failure.Error(), IsTransient: !fault.IsPermanent(failure)})
 		}
 	}
 	return bad
@@ -209,7 +211,7 @@ func screen(ctx context.Context, t Task, source Source, items []Item) (bad []Bad
 		case !fault.IsPermanent(err):
 			outage = err // Each of the others would wait as long.
 		}
-		bad = append(bad, BadItem{Item: item, Cause: source.Scrub(err.Error())})
+		bad = append(bad, BadItem{Item: item, Cause: source.Scrub(err.Error()), IsTransient: !fault.IsPermanent(err)})
 	}
 	return bad, nil
 }

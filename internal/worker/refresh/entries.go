@@ -26,6 +26,7 @@ func (t Task) entry(kind book.Kind, combination int) book.Entry {
 func (t Task) invalid(bad BadItem) book.Entry {
 	e := t.entry(book.Invalid, bad.Combination)
 	e.Name, e.Bytes, e.Fingerprint, e.Cause = bad.Name, bad.Size, bad.Fingerprint, report.Cut(bad.Cause, maxCause)
+	e.Transient = bad.IsTransient
 	return e
 }
 

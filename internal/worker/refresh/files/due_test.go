@@ -1,15 +1,29 @@
 package files_test
 
 import (
+	"context"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"daybook.dev/daybook/api/v1alpha1"
+	"daybook.dev/daybook/internal/fault"
 	"daybook.dev/daybook/internal/plan"
+	"daybook.dev/daybook/internal/worker/refresh"
+	"daybook.dev/daybook/internal/worker/refresh/files"
 	"daybook.dev/daybook/test/support/rig"
 )
+
+// breaksOff is a source that lists its files, and downloads none.
+type breaksOff struct{ refresh.Source }
+
+func (b breaksOff) Read(ctx context.Context, t refresh.Task, request refresh.Request) (refresh.Batch, error) {
+	if len(request.Items) > 0 {
+		return refresh.Batch{}, fault.Transientf("reading %s: connection reset", request.Items[0].Path)
+	}
+	return b.Source.Read(ctx, t, request)
+}
 
 var _ = Describe("A poll past dueBy", func() {
 	const stores = `{schedule: "0 6 * * *", variables: ["store = a, b, c", "day = today .. today+1"], files: {pattern: "{store}{day:dd}.csv", dueBy: "09:00"}}`
@@ -25,8 +39,8 @@ var _ = Describe("A poll past dueBy", func() {
 		Expect(err).NotTo(HaveOccurred())
 		return result
 	}
-	waitsFor := func(files int) OmegaMatcher {
-		return And(HaveField("Outcome", v1alpha1.OutcomeNotReady), HaveField("Missing.Count", BeEquivalentTo(files)))
+	waitsFor := func(count int) OmegaMatcher {
+		return And(HaveField("Outcome", v1alpha1.OutcomeNotReady), HaveField("Missing.Count", BeEquivalentTo(count)))
 	}
 
 	DescribeTable("loads what has come, and its Repair each file that follows", func(mode string, shards, repairShards int) {
@@ -62,8 +76,23 @@ var _ = Describe("A poll past dueBy", func() {
 		r.At("2026-10-16T06:00:00Z").Refresh()
 		Expect(poll(r.At("2026-10-17T06:00:00Z"))).To(waitsFor(3))
 		put(r, "b16.csv", payments, time.Hour)
-		Expect(rig.ErrorOf(r.Try(pastDue))).To(rig.FailPermanently("no file was found"))
+		Expect(rig.ErrorOf(r.Try(pastDue))).To(rig.FailPermanently("ask the sender for what is due by 09:00"))
 		Expect(r.Days()).To(ConsistOf(HavePrefix("10-16 Incomplete 4"), HavePrefix("10-17 Missing")))
+	})
+
+	It("tries again a late file whose download broke off", func(ctx SpecContext) {
+		r := rig.NewDatasource(stores).With(byFile).At("2026-10-16T06:00:00Z")
+		put(r, "a16.csv", payments, time.Hour)
+		poll(r)
+		r.Run.Task = v1alpha1.TaskRepair
+		put(r, "b16.csv", payments, time.Hour)
+		open := func(t refresh.Task) (refresh.Source, error) { return breaksOff{files.Open(t)}, nil }
+		for range 2 {
+			p := r.Plan()
+			pastDue(p)
+			Expect(refresh.Run(ctx, r.Env(), p, open, refresh.Steps)).To(HaveField("Notes", ContainElement(ContainSubstring("connection reset"))))
+		}
+		Expect(poll(r).Table.Rows).To(BeEquivalentTo(4))
 	})
 
 	It("tries a bad late file once, and then waits for a better one", func() {

@@ -17,7 +17,7 @@ var _ = Describe("Gaps", func() {
 	permanent, transient := Satisfy(fault.IsPermanent), And(HaveOccurred(), Not(Satisfy(fault.IsPermanent)))
 
 	DescribeTable("under spec.files.missing", func(policy v1alpha1.MissingPolicy, found discover.Result, want OmegaMatcher) {
-		Expect(checkGaps(policy, found)).To(want)
+		Expect(checkGaps(policy, "", found)).To(want)
 	},
 		Entry("pass by default beside a file", v1alpha1.MissingPolicy(""), discover.Result{Files: one, Missing: gap, NotReady: uploading}, Succeed()),
 		Entry("fail by default with no file", v1alpha1.MissingPolicy(""), discover.Result{Missing: gap}, permanent),

@@ -44,7 +44,7 @@ func (s *source) List(ctx context.Context, t refresh.Task) (listing refresh.List
 		return listing, err
 	}
 	if t.Own() > 0 {
-		err = checkGaps(own.policy(t), own.Result)
+		err = checkGaps(own.policy(t), t.Spec.Files.DueBy, own.Result)
 	}
 	if err == nil {
 		own.files, err = s.sift(ctx, t, own, &listing)
@@ -181,14 +181,17 @@ func describeMatches(combinations []discover.Combination, matches [][]string) (l
 }
 
 // checkGaps applies spec.files.missing. A file that is still uploading may be whole by the next attempt.
-func checkGaps(policy v1alpha1.MissingPolicy, found discover.Result) error {
+func checkGaps(policy v1alpha1.MissingPolicy, dueBy string, found discover.Result) error {
 	needsAll, needsOne := policy == v1alpha1.MissingFail, policy != v1alpha1.MissingAllow
 	switch gaps := describeGaps(found); {
 	case len(found.NotReady) > 0 && (needsAll || needsOne && len(found.Files) == 0):
 		return fault.Transientf("%s: to wait for uploads, set or raise spec.files.waitFor", gaps.Notes[0])
 	case len(found.Files) == 0 && needsOne:
-		return fault.Permanentf("no file was found: %s: check spec.files.folder and pattern, or set spec.files.missing to Allow",
-			strings.TrimSuffix(report.Missing(gaps.Missing)+"; "+found.Hint, "; "))
+		advice := "check spec.files.folder and pattern, or set spec.files.missing to Allow"
+		if dueBy != "" {
+			advice = "ask the sender for what is due by " + dueBy + ", or check spec.files.folder and pattern"
+		}
+		return fault.Permanentf("no file was found: %s: %s", strings.TrimSuffix(report.Missing(gaps.Missing)+"; "+found.Hint, "; "), advice)
 	case len(found.Missing) > 0 && needsAll:
 		return fault.Permanentf("spec.files.missing is Fail, and there is a gap: %s", report.Missing(gaps.Missing))
 	default:
