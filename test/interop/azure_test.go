@@ -226,6 +226,10 @@ var _ = Describe("azureBlob on Azurite", Ordered, ContinueOnFailure, func() {
 		}
 		Expect(s.Deliver()).To(HaveField("Written", HaveLen(2)))
 		Expect(c.get("set/code=007/data.csv")).To(BeEquivalentTo("day\n2026-10-17\n"))
+
+		s.Output.Set, s.Output.Dataset.PartitionBy = []v1alpha1.NameValue{{Name: "firm", Value: "Acme Inc."}}, []string{"firm"}
+		Expect(s.Deliver()).To(HaveField("Written", ConsistOf("set/firm=Acme%20Inc%2E/data.csv")))
+		Expect(c.get("set/firm=Acme%20Inc%2E/data.csv")).To(ContainSubstring("007"))
 	})
 
 	It("refreshes over TLS with a workload identity, from a stand-in for Entra", func() {

@@ -105,7 +105,7 @@ func describeHandshake(c Config, err error) error {
 	case strings.Contains(text, "subsystem request failed"):
 		return fault.Permanentf("%s took the login but does not offer SFTP", c.address())
 	case errors.Is(err, os.ErrDeadlineExceeded), errors.Is(err, context.DeadlineExceeded):
-		return fault.Transientf("connecting to %s: no SFTP session after %s: check host, port and firewalls",
+		return fault.Transientf("connecting to %s: no SFTP session after %s: check host, port and firewalls, and whether the server speaks FTPS instead",
 			c.address(), cmp.Or(c.HandshakeTimeout, defaultHandshakeTimeout))
 	default:
 		return fault.Transientf("connecting to %s: %w", c.address(), err)

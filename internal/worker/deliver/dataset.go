@@ -17,6 +17,7 @@ import (
 	"daybook.dev/daybook/internal/data/schema"
 	"daybook.dev/daybook/internal/fault"
 	"daybook.dev/daybook/internal/placeholders"
+	"daybook.dev/daybook/internal/plan/connections"
 	"daybook.dev/daybook/internal/plan/resolve"
 	"daybook.dev/daybook/internal/protocol/report"
 )
@@ -128,9 +129,10 @@ func (d datasetDestination) partition(ctx context.Context, rows duckdb.Relation)
 		// The partition is known without any row, and its old rows must go.
 		groups.Values = [][]*string{constants}
 	}
-	paths := make([]string, len(groups.Values))
+	_, spec := d.plan.Destination()
+	kind, paths := connections.KindOf(&spec), make([]string, len(groups.Values))
 	for i, values := range groups.Values {
-		if paths[i], err = partitionPath(dataset.Prefix, groups.By.Names(), values, dataset.Name); err != nil {
+		if paths[i], err = partitionPath(kind, dataset.Prefix, groups.By.Names(), values, dataset.Name); err != nil {
 			return nil, nil, fault.Permanentf("%s: %w", partitionByField, err)
 		}
 	}
@@ -149,7 +151,7 @@ func constantsOf(resolved *resolve.Delivery, columns []string) (values []*string
 	return values, true
 }
 
-func partitionPath(prefix string, columns []string, values []*string, name string) (string, error) {
+func partitionPath(kind connections.Kind, prefix string, columns []string, values []*string, name string) (string, error) {
 	levels := []string{prefix}
 	for i, value := range values {
 		text := nullPartition
@@ -158,7 +160,7 @@ func partitionPath(prefix string, columns []string, values []*string, name strin
 				return "", fmt.Errorf("%s holds the text %s, which readers would take for null", columns[i], nullPartition)
 			}
 		}
-		levels = append(levels, escapeLevel(columns[i])+"="+text)
+		levels = append(levels, kind.ProtectLevel(escapeLevel(columns[i])+"="+text))
 	}
 	whole := path.Join(append(levels, name)...)
 	return whole, placeholders.CheckPath(whole)

@@ -8,6 +8,7 @@ import (
 
 	"daybook.dev/daybook/internal/data/iceberg"
 	"daybook.dev/daybook/internal/plan"
+	"daybook.dev/daybook/internal/plan/connections"
 )
 
 var _ = ginkgo.DescribeTable("A file that holds the beginning of the new one", func(p prefix, want existing) {
@@ -44,8 +45,8 @@ var _ = ginkgo.Describe("The snapshot as of the 3rd", func() {
 })
 
 var _ = ginkgo.It("A partition's value stays within its folder's name, and apart from null", func() {
-	gomega.Expect(partitionPath("out", []string{"a b", "c"}, []*string{new("../x=1+"), nil}, "data.csv")).
+	gomega.Expect(partitionPath(connections.Kind{}, "out", []string{"a b", "c"}, []*string{new("../x=1+"), nil}, "data.csv")).
 		To(gomega.Equal("out/a%20b=..%2Fx%3D1%2B/c=__HIVE_DEFAULT_PARTITION__/data.csv"))
-	gomega.Expect(partitionPath("out", []string{"a"}, []*string{new(nullPartition)}, "data.csv")).Error().
+	gomega.Expect(partitionPath(connections.Kind{}, "out", []string{"a"}, []*string{new(nullPartition)}, "data.csv")).Error().
 		To(gomega.MatchError(gomega.ContainSubstring("readers would take for null")))
 })
