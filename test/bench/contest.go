@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"syscall"
 	"time"
@@ -18,7 +19,7 @@ type contest struct {
 	rivals  []rival
 }
 
-// rival has as its goal the greatest share of its time that Daybook should take.
+// rival has as its goal, unless that is 0, the greatest share of its time that Daybook should take.
 type rival struct {
 	entrant
 	goal float64
@@ -32,19 +33,22 @@ type entrant struct {
 	prepare func(ctx context.Context) error
 	// run may write into the empty folder work.
 	run func(ctx context.Context, work string) (cost, error)
-	// parquet is a glob, below work, of files that must hold the data's rows. Without it, run checks its own result.
-	parquet string
-	// memory, unless it is 0, is the most that it should have resident.
-	memory int64
+	// result is a glob, below work, of CSV or Parquet files that must hold the data's rows. Without it, run checks its own result.
+	result string
 }
 
-// cost is the time that programs took one after the other, and the most memory that any had resident.
+// memoryGoal is the most that Daybook should have resident.
+const memoryGoal = 512 << 20
+
+// cost is the time that programs took one after the other, their processor time, and the most memory that any had resident.
 type cost struct {
-	time   time.Duration
-	memory int64
+	time, cpu time.Duration
+	memory    int64
 }
 
-func (c cost) then(next cost) cost { return cost{c.time + next.time, max(c.memory, next.memory)} }
+func (c cost) then(next cost) cost {
+	return cost{c.time + next.time, c.cpu + next.cpu, max(c.memory, next.memory)}
+}
 
 func (c cost) String() string { return fmt.Sprintf("%.2f s, %d MiB", c.time.Seconds(), c.memory>>20) }
 
@@ -53,8 +57,9 @@ func timed(ctx context.Context, program string, args ...string) (cost, error) {
 	if said, err := cmd.CombinedOutput(); err != nil {
 		return cost{}, fmt.Errorf("%s: %w\n%s", filepath.Base(program), err, said)
 	}
+	ended := cmd.ProcessState
 	// Linux counts in KiB.
-	return cost{time.Since(start), cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10}, nil
+	return cost{time.Since(start), ended.UserTime() + ended.SystemTime(), ended.SysUsage().(*syscall.Rusage).Maxrss << 10}, nil
 }
 
 // hold lets the entrants take turns, so that a change in the machine's load falls on all alike.
@@ -73,12 +78,20 @@ func (b *bench) hold(ctx context.Context, c contest) error {
 			}
 		}
 	}
+	// Linux counts a parent's peak memory as its child's, so the peak that making the data left is cleared.
+	debug.FreeOSMemory()
+	if err := os.WriteFile("/proc/self/clear_refs", []byte("5"), 0); err != nil {
+		return err
+	}
 	costs := make([][]cost, len(entrants))
 	for round := range b.runs {
 		for i, e := range entrants {
 			spent, err := b.runOnce(ctx, e, round == 0)
 			if err != nil {
 				return fmt.Errorf("%s: %w", e.name, err)
+			}
+			if b.verbose {
+				fmt.Fprintf(os.Stderr, "%s: %s: %s, %.2f s of processor time\n", c.name, e.name, spent, spent.cpu.Seconds())
 			}
 			costs[i] = append(costs[i], spent)
 		}
@@ -87,7 +100,7 @@ func (b *bench) hold(ctx context.Context, c contest) error {
 	for i, r := range c.rivals {
 		theirs := summed(costs[i+1])
 		ratio := own.time.Seconds() / theirs.time.Seconds()
-		fmt.Printf("| %s | %s | %s: %s | %.3g× | %s |\n", c.name, own, r.name, theirs, ratio, verdict(ratio, r.goal)+memoryVerdict(own.memory, c.daybook.memory))
+		fmt.Printf("| %s | %s | %s: %s | %.3g× | %s |\n", c.name, own, r.name, theirs, ratio, verdict(ratio, r.goal)+memoryVerdict(own.memory))
 	}
 	return nil
 }
@@ -101,8 +114,8 @@ func (b *bench) runOnce(ctx context.Context, e entrant, checksRows bool) (cost, 
 	// Otherwise the next program would wait for the disk to take what the last one left unwritten.
 	syscall.Sync()
 	spent, err := e.run(ctx, work)
-	if err == nil && checksRows && e.parquet != "" {
-		err = b.checkRows(ctx, e.data, filepath.Join(work, e.parquet))
+	if err == nil && checksRows && e.result != "" {
+		err = b.checkRows(ctx, e.data, filepath.Join(work, e.result))
 	}
 	return spent, err
 }
@@ -118,20 +131,20 @@ func summed(costs []cost) (sum cost) {
 	return sum
 }
 
-func memoryVerdict(used, goal int64) string {
-	switch {
-	case goal == 0:
-		return ""
-	case used > goal:
-		return fmt.Sprintf("; %d MiB, **missed**", goal>>20)
-	default:
-		return fmt.Sprintf("; %d MiB", goal>>20)
+func memoryVerdict(used int64) string {
+	if used > memoryGoal {
+		return fmt.Sprintf("; %d MiB, **missed**", memoryGoal>>20)
 	}
+	return ""
 }
 
 func verdict(ratio, goal float64) string {
-	if ratio > goal {
+	switch {
+	case goal == 0:
+		return "none"
+	case ratio > goal:
 		return fmt.Sprintf("%g×, **missed**", goal)
+	default:
+		return fmt.Sprintf("%g×", goal)
 	}
-	return fmt.Sprintf("%g×", goal)
 }

@@ -10,11 +10,11 @@ func (b *bench) contests() []contest {
 	return []contest{
 		{"SFTP to table", b.snapshot(usual, overSFTP), []rival{{b.afterRclone(usual, duckDB), 0.7}, {b.afterRclone(usual, typedDuckDB), 0.7}}},
 		{"Volume to table", b.snapshot(usual, onVolume), []rival{
-			{duckDB(usual, b.folderOf(usual)), 0.8}, {typedDuckDB(usual, b.folderOf(usual)), 0.8}, {b.polars(usual), 1},
+			{duckDB(usual, b.folderOf(usual)), 0.8}, {typedDuckDB(usual, b.folderOf(usual)), 0.8}, {b.polars(usual, scanCSV, ".csv"), 0.8},
 		}},
 		// With many columns or files, DuckDB's own search for types takes most of its time, so it is told them.
 		{"SFTP to table, 200 columns", b.snapshot(wide, overSFTP), []rival{{b.afterRclone(wide, typedDuckDB), 0.7}}},
-		{"Volume to table, 200 columns", b.snapshot(wide, onVolume), []rival{{typedDuckDB(wide, b.folderOf(wide)), 0.8}, {b.polars(wide), 1}}},
+		{"Volume to table, 200 columns", b.snapshot(wide, onVolume), []rival{{typedDuckDB(wide, b.folderOf(wide)), 0.8}, {b.polars(wide, scanCSV, ".csv"), 1}}},
 		{"10,000 small files over SFTP", b.snapshot(small, overSFTP), []rival{{b.afterRclone(small, typedDuckDB), 1}}},
 		{"No file changed", b.unchanged(usual), []rival{{called("a full refresh", b.snapshot(usual, onVolume)), 0.05}}},
 		{"Ten times the size", b.snapshot(tenfold, onVolume), []rival{{called("the usual size", b.snapshot(usual, onVolume)), 11}}},

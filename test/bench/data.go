@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -53,8 +54,26 @@ var salesColumns = []column{
 var (
 	sales      = shape{"sales", 200_000, salesColumns}
 	smallSales = shape{"small", 20, salesColumns}
-	wideText   = shape{"wide", 5000, wideColumns()}
+	wideText   = shape{"wide", 5000, wideColumns(200)}
+	widestText = shape{"widest", 1000, wideColumns(2000)}
 )
+
+// with returns the shape under another name, with one column written in another way.
+func (s shape) with(name string, rows int, changed string, write func(out []byte, r *record) []byte) shape {
+	s.name, s.rows, s.columns = name, rows, slices.Clone(s.columns)
+	s.columns[slices.IndexFunc(s.columns, func(c column) bool { return c.name == changed })].write = write
+	return s
+}
+
+// longRows has days of 10,000 rows, whose notes are that many kilobytes of random digits.
+func longRows(kilobytes int) shape {
+	return sales.with(fmt.Sprint("long", kilobytes, "k"), 10_000, "note", func(out []byte, r *record) []byte {
+		for range kilobytes * 1000 / 16 {
+			out = fmt.Appendf(out, "%016x", r.Uint64())
+		}
+		return out
+	})
+}
 
 func appendPadded(out []byte, n, digits int) []byte {
 	text := strconv.Itoa(n)
@@ -62,10 +81,10 @@ func appendPadded(out []byte, n, digits int) []byte {
 }
 
 // wideColumns are the usual ones, and then quoted texts: a few words, or many with commas and now and then a quote.
-func wideColumns() []column {
+func wideColumns(count int) []column {
 	words := strings.Fields("red green blue north south large small wool linen cotton paid open late void")
 	columns := append([]column{}, salesColumns...)
-	for i := len(columns); i < 200; i++ {
+	for i := len(columns); i < count; i++ {
 		columns = append(columns, column{fmt.Sprint("text", i), "VARCHAR", func(out []byte, r *record) []byte {
 			out = append(append(out, '"'), words[r.IntN(len(words))]...)
 			if i%2 == 0 {
@@ -96,13 +115,15 @@ func (b *bench) path(levels ...string) string {
 
 func (b *bench) folderOf(d dataset) string { return b.path(inbox, d.folder()) }
 
+func fileOf(day int) string { return firstDay.AddDate(0, 0, day).Format("sales_20060102") }
+
 // generate writes each day of a shape once, and links it into the datasets that have it.
 func (b *bench) generate(ctx context.Context, d dataset) error {
 	if err := errors.Join(os.MkdirAll(b.path(d.name), 0o755), os.MkdirAll(b.folderOf(d), 0o755)); err != nil {
 		return err
 	}
 	for day := 0; day < d.days && ctx.Err() == nil; day++ {
-		name := firstDay.AddDate(0, 0, day).Format("sales_20060102.csv")
+		name := fileOf(day) + ".csv"
 		if _, err := os.Stat(b.path(d.name, name)); err != nil {
 			if err := d.write(b.path(d.name, name), day); err != nil {
 				return err

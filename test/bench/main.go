@@ -1,4 +1,4 @@
-// Command bench times refreshes beside rclone, the DuckDB CLI, Polars and psql, and prints the table of docs/operations/performance.md.
+// Command bench times refreshes and deliveries beside rclone, the DuckDB CLI, Polars and psql, and prints the table of docs/operations/performance.md.
 package main
 
 import (
@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"syscall"
 
 	"daybook.dev/daybook/test/support/servers"
@@ -17,23 +18,27 @@ import (
 
 // bench is what all the contests share.
 type bench struct {
-	dir  string
-	runs int
-	sftp *servers.SFTP
+	dir     string
+	runs    int
+	verbose bool
+	sftp    *servers.SFTP
 	// worker is the program, and tables the folder in dir for the tables that it keeps between runs.
 	worker, tables string
-	// refreshes numbers Daybook's Runs.
-	refreshes int64
-	// postgres is started by its contest, with databaseRows rows in database.
-	postgres     *servers.Database
-	database     string
-	databaseRows int
+	// started numbers Daybook's Runs.
+	started int64
+	// These servers are started by the first contest that needs them.
+	postgres         *servers.Database
+	minio            *servers.MinIO
+	database, bucket string
+	databaseRows     int
 }
 
 func main() {
-	b := &bench{worker: filepath.Join(tools.Root(), "bin", "worker"), tables: "tables"}
+	b := &bench{tables: "tables"}
+	flag.StringVar(&b.worker, "worker", filepath.Join(tools.Root(), "bin", "worker"), "the program to time, or a script that runs it under a profiler")
+	flag.BoolVar(&b.verbose, "v", false, "print each run, with its processor time")
 	flag.IntVar(&b.runs, "runs", 3, "how often each program runs")
-	flag.StringVar(&b.dir, "dir", "", "a folder that keeps the generated files for another time; by default a temporary one. It needs 16 GB.")
+	flag.StringVar(&b.dir, "dir", "", "a folder that keeps the generated files for another time; by default a temporary one. It needs 24 GB.")
 	flag.IntVar(&b.databaseRows, "database-rows", 5_000_000, "how many rows are read from PostgreSQL, in steps of 200,000")
 	only := flag.String("only", "", "a regular expression for the names of the contests to hold")
 	earlier := flag.String("earlier", "", "the worker of an earlier commit, to time in place of the peers")
@@ -61,13 +66,12 @@ func (b *bench) run(ctx context.Context, only, earlier string) error {
 	if b.sftp, err = servers.StartSFTP(servers.SFTPOptions{Dir: b.path(inbox)}); err != nil {
 		return err
 	}
-	defer b.sftp.Stop()
-	defer b.stopPostgres()
-	if err := b.writeLogins(); err != nil {
+	defer b.stopServers()
+	if err := b.writeSecret(overSFTP, map[string]string{"username": b.sftp.User, "ssh-privatekey": string(b.sftp.PrivateKey)}); err != nil {
 		return err
 	}
 	fmt.Println("| Work | Daybook | Beside | Ratio | Goal |\n|---|---|---|---|---|")
-	contests := append(b.contests(), b.fromPostgres())
+	contests := slices.Concat(b.contests(), b.otherFormats(), b.byKey(), b.deliveries(), []contest{b.fromPostgres(), b.intoPostgres()})
 	if earlier != "" {
 		contests = b.against(earlier)
 	}
@@ -80,4 +84,14 @@ func (b *bench) run(ctx context.Context, only, earlier string) error {
 		}
 	}
 	return nil
+}
+
+func (b *bench) stopServers() {
+	b.sftp.Stop()
+	if b.postgres != nil {
+		b.postgres.Stop()
+	}
+	if b.minio != nil {
+		b.minio.Stop()
+	}
 }

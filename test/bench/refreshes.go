@@ -7,41 +7,25 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
-	"daybook.dev/daybook/internal/plan"
-	"daybook.dev/daybook/internal/plan/check"
 	"daybook.dev/daybook/internal/plan/resolve"
 	"daybook.dev/daybook/internal/plan/timing"
-	"daybook.dev/daybook/internal/protocol/handover"
-	"daybook.dev/daybook/internal/protocol/report"
 )
 
-// The Connections, and where their Secret is mounted.
-const (
-	onVolume, overSFTP = "volume", "sftp"
-	secrets, login     = "secrets", "login"
-)
-
-func (b *bench) writeLogins() error {
-	dir := b.path(secrets, login)
-	return errors.Join(os.MkdirAll(dir, 0o700),
-		os.WriteFile(filepath.Join(dir, "username"), []byte(b.sftp.User), 0o600),
-		os.WriteFile(filepath.Join(dir, "ssh-privatekey"), b.sftp.PrivateKey, 0o600))
-}
+// newTable is the data files of a table that a run made in its own folder.
+const newTable = "table/bench/sales/data/*.parquet"
 
 func wholeFolder(d dataset, connection string) v1alpha1.DatasourceSpec {
 	return v1alpha1.DatasourceSpec{Files: &v1alpha1.FilesSource{ConnectionRef: v1alpha1.Reference{Name: connection}, Folder: d.folder(), Pattern: "*.csv"}}
 }
 
 func (b *bench) snapshot(d dataset, connection string) entrant {
-	return entrant{name: "Daybook", data: d, parquet: "table/bench/sales/data/*.parquet", run: func(ctx context.Context, work string) (cost, error) {
+	return entrant{name: "Daybook", data: d, result: newTable, run: func(ctx context.Context, work string) (cost, error) {
 		return b.refresh(ctx, job{spec: wholeFolder(d, connection), tables: filepath.Join(work, "table"), wantRows: d.totalRows()}, work)
 	}}
 }
@@ -79,8 +63,8 @@ func (b *bench) appendTo(days int, keys []string) entrant {
 // night comes after as many real ones as make it the nth. Each reads a new day of 25 stores, and finds two days unchanged.
 // The files are small, so that the table's and the book's own costs show.
 func (b *bench) night(nth int) entrant {
-	const window, stores = 3, 25
-	d, names := dataset{smallSales, nth + b.runs + window}, make([]string, stores)
+	const window, storeCount = 3, 25
+	d, names := dataset{smallSales, nth + b.runs + window}, make([]string, storeCount)
 	for i := range names {
 		names[i] = fmt.Sprint("S", i)
 	}
@@ -92,7 +76,7 @@ func (b *bench) night(nth int) entrant {
 	j, days := job{spec: spec, tables: b.path(b.tables, fmt.Sprint("nights", nth)), book: &v1alpha1.BookStatus{}}, window-1
 	next := func(ctx context.Context, work string) (cost, error) {
 		days++
-		j.at, j.wantRows = firstDay.AddDate(0, 0, days), int64(days*stores*d.rows)
+		j.at, j.wantRows = firstDay.AddDate(0, 0, days), int64(days*storeCount*d.rows)
 		return b.refresh(ctx, j, work)
 	}
 	return entrant{name: "Daybook", data: d, run: next, prepare: func(ctx context.Context) error {
@@ -104,8 +88,48 @@ func (b *bench) night(nth int) entrant {
 	}}
 }
 
+// byKey has Appends of a few rows whose keys the table holds. DuckDB writes the whole table again.
+func (b *bench) byKey() []contest {
+	const scatteredKeys = 100
+	long, wide := dataset{sales, 25}, dataset{widestText, 10}
+	scattered := sales.with("scattered", scatteredKeys, "id", func(out []byte, r *record) []byte {
+		return strconv.AppendInt(out, int64(r.id)*long.totalRows()/scatteredKeys, 10)
+	})
+	oneRow := shape{"onerow", 1, widestText.columns}
+	return []contest{
+		b.replacing("One row by key into 2,000 columns", wide, dataset{oneRow, 1}),
+		b.replacing("100 scattered keys into 5,000,000 rows", long, dataset{scattered, 1}),
+	}
+}
+
+func (b *bench) replacing(name string, held, changed dataset) contest {
+	jobFor := func(d dataset) job {
+		spec := wholeFolder(d, onVolume)
+		spec.Mode, spec.Keys = v1alpha1.ModeAppend, []string{"id"}
+		return job{spec: spec, force: true, tables: b.path(b.tables, "keyed"), wantRows: held.totalRows()}
+	}
+	// Each run starts from a new table, since the first leaves the keys together in one file.
+	daybook := entrant{name: "Daybook", data: changed, run: func(ctx context.Context, work string) (cost, error) {
+		if err := b.startTable(ctx, jobFor(held)); err != nil {
+			return cost{}, err
+		}
+		return b.refresh(ctx, jobFor(changed), work)
+	}}
+	before, rows := b.path(b.tables, "before"), typedCSV(changed, b.folderOf(changed))
+	peer := entrant{
+		name: "DuckDB CLI", data: held,
+		prepare: func(ctx context.Context) error {
+			return b.startTable(ctx, job{spec: wholeFolder(held, onVolume), tables: before, wantRows: held.totalRows()})
+		},
+		run: copying(fmt.Sprintf("FROM %s WHERE id NOT IN (SELECT id FROM %s) UNION ALL BY NAME FROM %[2]s", dataFiles(before, "sales"), rows), peerFile, ""),
+	}
+	return contest{name, daybook, []rival{{peer, 0}}}
+}
+
 // job is a refresh, the folder that stands for the tables' claim, and how many rows the table must then have.
 type job struct {
+	// name is the Datasource's. Default: sales.
+	name     string
 	spec     v1alpha1.DatasourceSpec
 	force    bool
 	tables   string
@@ -121,76 +145,31 @@ func (b *bench) startTable(ctx context.Context, j job) error {
 	if err := os.RemoveAll(j.tables); err != nil {
 		return err
 	}
+	return b.load(ctx, j)
+}
+
+func (b *bench) load(ctx context.Context, j job) error {
 	_, err := b.runOnce(ctx, entrant{run: func(ctx context.Context, work string) (cost, error) { return b.refresh(ctx, j, work) }}, false)
 	return err
 }
 
-// refresh runs the worker as a Job's pod does, with the default memory limit.
 func (b *bench) refresh(ctx context.Context, j job, work string) (cost, error) {
-	frozen, err := b.freeze(j)
+	name := cmp.Or(j.name, "sales")
+	world := b.world(cmp.Or(j.at, time.Now()))
+	world.Datasources[name] = &v1alpha1.Datasource{ObjectMeta: named(name), Spec: j.spec}
+	p, err := b.freeze(v1alpha1.RunSpec{DatasourceRef: &v1alpha1.Reference{Name: name}, Force: j.force}, world)
 	if err != nil {
 		return cost{}, err
 	}
-	planFile, reportFile := filepath.Join(work, handover.PlanFile), filepath.Join(work, "report")
-	if err := errors.Join(os.WriteFile(planFile, frozen, 0o600), os.MkdirAll(j.tables, 0o755),
-		os.Symlink(j.tables, filepath.Join(work, v1alpha1.DefaultTableClaim)), os.Symlink(b.path(inbox), filepath.Join(work, inbox))); err != nil {
-		return cost{}, err
+	if j.book != nil {
+		p.Book.FeedUID, p.Book.Cursor = "sales", j.book.Cursor
 	}
-	var args []string
-	for name, value := range map[string]string{
-		handover.FlagPlan: planFile, handover.FlagPlanHash: handover.Hash(frozen), handover.FlagReport: reportFile,
-		handover.FlagSecrets: b.path(secrets), handover.FlagClaims: work, handover.FlagScratch: work, handover.FlagMemoryLimit: fmt.Sprint(cmp.Or(j.memory, 1<<30)),
-	} {
-		args = append(args, "--"+name+"="+value)
-	}
-	spent, err := timed(ctx, b.worker, args...)
-	if err != nil {
-		return cost{}, err
-	}
-	message, err := os.ReadFile(reportFile)
-	if err != nil {
-		return cost{}, err
-	}
-	ended, err := report.Decode(string(message))
+	spent, ended, err := b.runWorker(ctx, p, cmp.Or(j.memory, defaultMemory), j.tables, work)
 	if err == nil && (ended.Result.Table == nil || ended.Result.Table.Rows != j.wantRows) {
-		err = fmt.Errorf("the table should have %d rows: %s", j.wantRows, message)
+		err = fmt.Errorf("the table should have %d rows: %+v", j.wantRows, ended.Result.Table)
 	}
 	if err == nil && j.book != nil && (ended.Result.Page != nil || b.tables != earlierTables) { // An earlier worker may keep no book.
 		_, err = book.Receive(j.book, ended.Result.Page, timing.Values(&j.spec, resolve.Limits{}.OrDefault(), j.at))
 	}
 	return spent, err
-}
-
-func (b *bench) freeze(j job) ([]byte, error) {
-	b.refreshes++
-	named := func(name string) metav1.ObjectMeta {
-		return metav1.ObjectMeta{Namespace: "bench", Name: name, UID: types.UID(name)}
-	}
-	now := metav1.NewTime(cmp.Or(j.at, time.Now()))
-	run := &v1alpha1.Run{
-		ObjectMeta: named(fmt.Sprint("run-", b.refreshes)),
-		Spec:       v1alpha1.RunSpec{DatasourceRef: &v1alpha1.Reference{Name: "sales"}, At: &now, Force: j.force},
-	}
-	world := check.World{
-		At:          now.Time,
-		Datasources: map[string]*v1alpha1.Datasource{"sales": {ObjectMeta: named("sales"), Spec: j.spec}},
-		Connections: map[string]*v1alpha1.Connection{
-			onVolume: {ObjectMeta: named(onVolume), Spec: v1alpha1.ConnectionSpec{Volume: &v1alpha1.VolumeConnection{ClaimName: inbox}}},
-			overSFTP: {ObjectMeta: named(overSFTP), Spec: v1alpha1.ConnectionSpec{
-				SecretRef: &v1alpha1.Reference{Name: login},
-				SFTP:      &v1alpha1.SFTPConnection{Host: b.sftp.Host, Port: int32(b.sftp.Port), HostKeys: b.sftp.HostKeys},
-			}},
-		},
-	}
-	if b.postgres != nil {
-		world.Connections[inPostgres] = &v1alpha1.Connection{ObjectMeta: named(inPostgres), Spec: b.postgres.Connection(b.database, inPostgres)}
-	}
-	p, err := plan.Freeze(run, b.refreshes, world)
-	if err != nil {
-		return nil, err
-	}
-	if j.book != nil {
-		p.Book.FeedUID, p.Book.Cursor = "sales", j.book.Cursor
-	}
-	return p.Marshal()
 }
