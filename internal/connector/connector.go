@@ -21,6 +21,8 @@ import (
 	"daybook.dev/daybook/internal/fault"
 )
 
+const hiddenPrefix, hiddenSuffix = ".daybook-", ".part"
+
 // ErrChanged says that a file is no longer the one that was listed.
 var ErrChanged = errors.New("it changed while it was being read")
 
@@ -70,6 +72,8 @@ type Delivery struct {
 	CreateFolder bool
 	// Token is the same for each attempt of one Run, so that a retry reuses the last attempt's hidden file.
 	Token string
+	// Mark, if set, shows in the hidden file's name, so that its owner can find it. It holds only letters and digits.
+	Mark string
 	// Gate is passed just before the file gets its name, or else before its last byte.
 	Gate *Gate
 }
@@ -99,7 +103,26 @@ type TableStore interface {
 // pattern that waits for that file matches it. A Delivery with no Token gets a new name each time.
 func (d Delivery) HiddenPath() string {
 	sum := sha256.Sum256([]byte(cmp.Or(d.Token, rand.Text()) + "/" + path.Base(d.Path)))
-	return path.Join(path.Dir(d.Path), fmt.Sprintf(".daybook-%x.part", sum[:10]))
+	return path.Join(path.Dir(d.Path), fmt.Sprintf("%s%s%x%s", hiddenPrefix, d.Mark, sum[:10], hiddenSuffix))
+}
+
+// HasMark reports whether a path is that of a hidden file whose Mark begins with mark.
+func HasMark(file, mark string) bool {
+	return strings.HasPrefix(path.Base(file), hiddenPrefix+mark) && strings.HasSuffix(file, hiddenSuffix)
+}
+
+// ListHidden returns the hidden files in a folder whose Mark begins with mark.
+func ListHidden(ctx context.Context, s Source, folder, mark string) (files []Entry, _ error) {
+	if folder == "." {
+		folder = ""
+	}
+	err := s.List(ctx, folder, hiddenPrefix+mark, func(e Entry) error {
+		if !e.IsDir && HasMark(e.Path, mark) {
+			files = append(files, e)
+		}
+		return nil
+	})
+	return files, err
 }
 
 // Changed returns the error for a file that is no longer the one that was listed.

@@ -29,6 +29,9 @@ const (
 	memoryPerThread = 128 << 20
 )
 
+// ErrMemory is in the error of a statement that ran out of memory.
+var ErrMemory = errors.New("the work does not fit in memory")
+
 // Options bound what an Engine may use.
 type Options struct {
 	// Dir is an existing folder for the files that the engine writes and for what does not fit in memory.
@@ -37,6 +40,8 @@ type Options struct {
 	MemoryLimit int64
 	// SpillLimit caps the bytes that overflow from memory to Dir. Default: what the disk has.
 	SpillLimit int64
+	// Scratch, if set, limits all that the engine writes. Engines with the same Options share it.
+	Scratch *Scratch
 	// Zone is where a time without an offset is read. Default: UTC.
 	Zone *time.Location
 }
@@ -63,6 +68,9 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 	connector, err := duckdb.NewConnector("?"+o.settings(dir).Encode(), nil)
 	if err != nil {
 		return nil, fmt.Errorf("starting DuckDB: %w", err)
+	}
+	if o.Scratch != nil {
+		o.Scratch.dirs = append(o.Scratch.dirs, dir)
 	}
 	o.Zone = cmp.Or(o.Zone, time.UTC)
 	e := &Engine{db: sql.OpenDB(connector), dir: dir, options: o}
@@ -101,6 +109,8 @@ func (e *Engine) Close() error { return errors.Join(e.conn.Close(), e.db.Close()
 
 // Exec runs a statement and returns how many rows it wrote.
 func (e *Engine) Exec(ctx context.Context, statement string, args ...any) (int64, error) {
+	ctx, stop := e.options.Scratch.Watch(ctx)
+	defer stop()
 	result, err := e.conn.ExecContext(ctx, statement, args...)
 	if err != nil {
 		return 0, explain(ctx, err)
@@ -111,6 +121,8 @@ func (e *Engine) Exec(ctx context.Context, statement string, args ...any) (int64
 // Query scans each row of a small answer, such as a count, into targets, and then calls visit if that is not nil.
 // The driver holds the whole answer in memory, so a relation's rows go through Stream.
 func (e *Engine) Query(ctx context.Context, query string, args, targets []any, visit func() error) error {
+	ctx, stop := e.options.Scratch.Watch(ctx)
+	defer stop()
 	rows, err := e.conn.QueryContext(ctx, query, args...)
 	if err != nil {
 		return explain(ctx, err)
@@ -156,7 +168,7 @@ func explain(ctx context.Context, err error) error {
 	if strings.Contains(cause.Msg, "max_temp_directory_size") {
 		return fault.Permanentf("the work does not fit on the scratch disk (%s): raise spec.worker.scratchSize", summary)
 	}
-	return fault.Permanentf("the work does not fit in memory (%s): raise the memory in spec.worker.resources", summary)
+	return fault.Permanentf("%w (%s): raise the memory in spec.worker.resources", ErrMemory, summary)
 }
 
 // NewName returns a name that no table, function or file of this engine has.

@@ -28,7 +28,14 @@ func (r Row) Texts() []*string {
 
 // CopyTo has DuckDB write a relation to a file, with the options of its COPY statement. It returns the count of rows.
 func (e *Engine) CopyTo(ctx context.Context, r Relation, path, options string) (int64, error) {
-	return e.Exec(ctx, fmt.Sprintf("COPY (%s) TO %s (%s)", r.SQL, sqltext.Literal(path), options), r.Args...)
+	rows, err := e.Exec(ctx, fmt.Sprintf("COPY (%s) TO %s (%s)", r.SQL, sqltext.Literal(path), options), r.Args...)
+	if err == nil {
+		err = e.options.Scratch.Check(0)
+	}
+	if info, statErr := os.Stat(path); err != nil && statErr == nil && info.Mode().IsRegular() {
+		_ = os.Remove(path) // Later work needs the room.
+	}
+	return rows, err
 }
 
 // Pipe is the one way by which rows come into Go. DuckDB writes them into a named pipe while read takes them, so they

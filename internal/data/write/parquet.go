@@ -13,7 +13,7 @@ func init() { encoders[v1alpha1.OutputParquet] = encodeParquet }
 func encodeParquet(ctx context.Context, db *duckdb.Engine, rows duckdb.Relation, _ Options) (content, error) {
 	path := db.NewPath("parquet")
 	return content{path: path}, db.OnOneThread(ctx, func() error {
-		_, err := db.CopyTo(ctx, rows, path, "FORMAT parquet, COMPRESSION snappy")
+		_, err := db.CopyTo(ctx, rows, path, "FORMAT parquet, COMPRESSION snappy, "+duckdb.RowGroups)
 		return err
 	})
 }

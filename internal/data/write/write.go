@@ -51,6 +51,9 @@ func Encode(ctx context.Context, db *duckdb.Engine, rows duckdb.Relation, o Opti
 	if !known {
 		return File{}, fault.Permanentf("this release cannot write the format %q", o.Format)
 	}
+	scratch := db.Options().Scratch
+	ctx, stop := scratch.Watch(ctx)
+	defer stop()
 	plain, err := encode(ctx, db, rows, o)
 	if err != nil {
 		return File{}, err
@@ -63,7 +66,13 @@ func Encode(ctx context.Context, db *duckdb.Engine, rows duckdb.Relation, o Opti
 		plain.fill = func(out io.Writer) error { return copyTo(ctx, out, plain.path) }
 	}
 	file := File{db.NewPath("output"), plain.escaped}
-	return file, create(file.Path, func(out io.Writer) error { return o.Wrapping.Wrap(out, plain.fill) })
+	if err = create(file.Path, func(out io.Writer) error { return o.Wrapping.Wrap(out, plain.fill) }); err == nil {
+		err = scratch.Check(0)
+	}
+	if err != nil {
+		_ = os.Remove(file.Path) // Under forEach, other values need the room.
+	}
+	return file, err
 }
 
 // HasFormulas reports whether a CSV file of the rows would have any cell escaped.

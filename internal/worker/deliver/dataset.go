@@ -109,9 +109,10 @@ func (d datasetDestination) sendPartition(ctx context.Context, store connector.S
 	if err := describeFile(&out.parts[len(out.parts)-1], name, local); err != nil {
 		return result, err
 	}
-	if result, err = upload(ctx, d.job, store, file, result); err != nil {
+	if result, err = upload(ctx, d.job, store, *out.entry, file, result); err != nil {
 		return result, err
 	}
+	sweep(ctx, d.job, store, *out.entry, name)
 	return result, os.Remove(local)
 }
 

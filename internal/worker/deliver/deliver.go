@@ -13,6 +13,7 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
+	"daybook.dev/daybook/internal/connector"
 	"daybook.dev/daybook/internal/data/archive"
 	"daybook.dev/daybook/internal/data/duckdb"
 	"daybook.dev/daybook/internal/plan"
@@ -38,11 +39,14 @@ type job struct {
 	choice  timing.Choice
 
 	db      *duckdb.Engine
+	scratch *duckdb.Scratch
 	keeper  *keeper.Keeper
 	sources []source
 	// signer unlocks the key of signWith once. shared is set while the values of forEach are sent.
 	signer func() (*archive.Signer, error)
 	shared *sharedStore
+	// hidden has the Output's hidden files in each folder of the destination that has been listed.
+	hidden map[string][]connector.Entry
 }
 
 // Run carries out an Output's Plan. env.Scratch is the Run's own folder. After a failure the result tells how far it got.
@@ -107,7 +111,9 @@ func open(ctx context.Context, p *plan.Plan, env runenv.Env, openBook func(conte
 	if err != nil {
 		return j, err
 	}
-	if j.db, err = duckdb.Open(ctx, duckdb.Options{Dir: env.Scratch, MemoryLimit: env.MemoryLimit, Zone: j.resolved.Zone}); err != nil {
+	room := p.Output.Worker.ScratchSizeOrDefault()
+	j.scratch, j.hidden = &duckdb.Scratch{Limit: room.Value()}, map[string][]connector.Entry{}
+	if j.db, err = duckdb.Open(ctx, duckdb.Options{Dir: env.Scratch, MemoryLimit: env.MemoryLimit, Scratch: j.scratch, Zone: j.resolved.Zone}); err != nil {
 		return j, err
 	}
 	var unopened error
@@ -155,6 +161,7 @@ func (j job) at(at time.Time, number int64) (job, error) {
 // deliver calls the steps in order.
 func deliver(ctx context.Context, a *attempt, from tables) (result v1alpha1.RunResult, _ error) {
 	j := a.job
+	defer j.scratch.Scope()()
 	rows, err := chooseRows(ctx, j, from)
 	if err != nil {
 		return result, err

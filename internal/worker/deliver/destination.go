@@ -1,6 +1,7 @@
 package deliver
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -9,8 +10,11 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
@@ -18,6 +22,13 @@ import (
 	"daybook.dev/daybook/internal/plan/connections"
 	"daybook.dev/daybook/internal/protocol/report"
 	"daybook.dev/daybook/internal/worker/runenv"
+)
+
+const (
+	// listFor is how long a delivery looks for hidden files in one folder, which may be huge.
+	listFor = 3 * time.Second
+	// clockMargin allows for a server that gives local times, or whose clock is wrong.
+	clockMargin = 24 * time.Hour
 )
 
 // destination is where an Output's rows go.
@@ -151,16 +162,87 @@ func describeFile(e *book.Entry, name, local string) error {
 	return err
 }
 
-// upload delivers a local file, and returns the result with that file added.
-func upload(ctx context.Context, j job, store connector.Store, file connector.Delivery, result v1alpha1.RunResult) (v1alpha1.RunResult, error) {
+// upload delivers a local file of the entry's delivery, and returns the result with that file added.
+func upload(ctx context.Context, j job, store connector.Store, of book.Entry, file connector.Delivery, result v1alpha1.RunResult) (v1alpha1.RunResult, error) {
 	info, err := os.Stat(file.LocalFile)
 	if err != nil {
 		return result, err
 	}
-	file.Token = j.plan.Run.UID
+	file.Token, file.Mark = j.plan.Run.UID, j.markOf(of, file.Path)
 	if err := store.Deliver(ctx, file); err != nil {
 		return result, err
 	}
 	result.Written, result.BytesWritten = append(result.Written, file.Path), result.BytesWritten+info.Size()
 	return result, nil
+}
+
+// ownMark begins the mark of each of the Output's hidden files. The tables tell it from a namesake on another cluster.
+func (j job) ownMark() string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "hidden %s/%s %x", j.plan.Namespace, cmp.Or(j.plan.Output.RenamedFrom, j.plan.Name), j.secret()))
+	return hex.EncodeToString(sum[:8])
+}
+
+// markOf is the same for the uploads to one name that the journal lets only one Run finish.
+func (j job) markOf(e book.Entry, name string) string {
+	period := e.Day
+	if e.Aside {
+		period = e.RunUID
+	} else if !e.Time.IsZero() {
+		period = strconv.FormatInt(e.Time.Unix(), 10)
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", period, e.Value, path.Base(name)))
+	return j.ownMark() + hex.EncodeToString(sum[:6])
+}
+
+// hiddenFilesOf returns where the file of an Intent waited for its name. Earlier releases gave it no mark.
+func (j job) hiddenFilesOf(intent book.Entry) []string {
+	return []string{
+		connector.Delivery{Path: intent.Name, Token: intent.RunUID, Mark: j.markOf(intent, intent.Name)}.HiddenPath(),
+		connector.Delivery{Path: intent.Name, Token: intent.RunUID}.HiddenPath(),
+	}
+}
+
+// sweep removes the hidden files that killed Runs of this Output left beside the names. The caller's Intent must be
+// open: another Run's upload of the same delivery can then never get its name. It harms nothing if a file stays.
+func sweep(ctx context.Context, j job, store connector.Store, of book.Entry, names ...string) {
+	if _, spec := j.plan.Destination(); connections.KindOf(&spec).NoFolders || connections.WritesDirectly(&spec) {
+		return
+	}
+	for _, name := range names {
+		own, folder := connector.Delivery{Path: name, Token: j.plan.Run.UID, Mark: j.markOf(of, name)}, path.Dir(name)
+		j.hidden[folder] = slices.DeleteFunc(hiddenIn(ctx, j, store, folder), func(file connector.Entry) bool {
+			isOvertaken := connector.HasMark(file.Path, own.Mark) && file.Path != own.HiddenPath()
+			if !isOvertaken && !isForgotten(ctx, j, file) {
+				return false
+			}
+			if err := store.Remove(ctx, file.Path); err != nil {
+				j.env.Log.Info("what a killed Run left cannot be removed", "error", err)
+			}
+			return true
+		})
+	}
+}
+
+// hiddenIn lists a folder once in a Run.
+func hiddenIn(ctx context.Context, j job, store connector.Store, folder string) []connector.Entry {
+	files, isListed := j.hidden[folder]
+	if !isListed {
+		ctx, cancel := context.WithTimeout(ctx, listFor)
+		defer cancel()
+		files, _ = connector.ListHidden(ctx, store, folder, j.ownMark()) // A drop box lets no one look.
+	}
+	return files
+}
+
+// isForgotten reports a hidden file whose Run has timed out long ago, unless it is what shows that an Intent did not arrive.
+func isForgotten(ctx context.Context, j job, file connector.Entry) bool {
+	if file.ModTime.Unix() <= 0 || j.env.Now().Sub(file.ModTime) < j.plan.Output.TimeoutOrDefault()+clockMargin {
+		return false
+	}
+	isProof := false
+	err := j.keeper.Entries(ctx, "", "", func(_ book.Segment, e book.Entry) error {
+		isProof = isProof || e.Kind == book.Intent && slices.Contains(j.hiddenFilesOf(e), file.Path)
+		return nil
+	})
+	return err == nil && !isProof
 }

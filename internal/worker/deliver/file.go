@@ -78,12 +78,27 @@ func (d fileDestination) encode(ctx context.Context, rows chosenRows) (payload, 
 	}
 	local, notes, err := encodeFile(ctx, d.job, rows.Relation, layout)
 	if err == nil && sealed {
+		err = roomToCopy(d.job, local)
+	}
+	if err == nil && sealed {
 		wrapping := wrappingOf(d.job, d.file.Layout)
 		if local, d.signed, err = write.Seal(local, wrapping, d.secret); wrapping.Signer == nil {
 			d.signed = nil
 		}
 	}
 	return filePayload{d, local, rows.count, notes}, err
+}
+
+// roomToCopy removes a file that does not fit in scratch twice.
+func roomToCopy(j job, local string) error {
+	info, err := os.Stat(local)
+	if err == nil {
+		err = j.scratch.Check(info.Size())
+	}
+	if err != nil {
+		_ = os.Remove(local)
+	}
+	return err
 }
 
 func (p filePayload) send(ctx context.Context, out *sending) (v1alpha1.RunResult, error) {
@@ -98,7 +113,9 @@ func (p filePayload) send(ctx context.Context, out *sending) (v1alpha1.RunResult
 	}
 	defer store.Close()
 	if left := out.abandoned; left != nil {
-		_ = store.Remove(ctx, hiddenFileOf(*left)) // It harms nothing if it stays.
+		for _, hidden := range d.hiddenFilesOf(*left) {
+			_ = store.Remove(ctx, hidden) // It harms nothing if it stays.
+		}
 	}
 
 	switch there, err := d.inspect(ctx, store, p.local); {
@@ -118,7 +135,7 @@ func (p filePayload) send(ctx context.Context, out *sending) (v1alpha1.RunResult
 		result.Outcome, result.Notes = v1alpha1.OutcomeSkipped, append(result.Notes, d.nameIsTaken())
 		return result, nil
 	default:
-		if result, err = d.replace(ctx, store, p.local, out.gate, result); err != nil {
+		if result, err = d.replace(ctx, store, p.local, out, result); err != nil {
 			return result, err
 		}
 	}
@@ -127,13 +144,14 @@ func (p filePayload) send(ctx context.Context, out *sending) (v1alpha1.RunResult
 	}
 	if result, err = d.writeCompanions(ctx, store, *out.entry, result); err == nil {
 		result.Outcome, result.RowsWritten = v1alpha1.OutcomeDelivered, p.rows
+		sweep(ctx, d.job, store, *out.entry, result.Written...)
 	}
 	return result, err
 }
 
 // replace first removes an older control file, which would be wrong about the new one, and an older marker, which would
 // say that half a file, or one with no control file, is complete.
-func (d fileDestination) replace(ctx context.Context, store connector.Store, local string, gate *connector.Gate, result v1alpha1.RunResult) (v1alpha1.RunResult, error) {
+func (d fileDestination) replace(ctx context.Context, store connector.Store, local string, out *sending, result v1alpha1.RunResult) (v1alpha1.RunResult, error) {
 	var older []string
 	if d.spec.MarkerSuffix != "" && (d.writesDirectly() || d.file.Control != nil) {
 		older = append(older, d.path()+d.spec.MarkerSuffix)
@@ -147,7 +165,7 @@ func (d fileDestination) replace(ctx context.Context, store connector.Store, loc
 			return result, err
 		}
 	}
-	return upload(ctx, d.job, store, connector.Delivery{Path: d.path(), LocalFile: local, CreateFolder: d.file.CreateFolder, Gate: gate}, result)
+	return upload(ctx, d.job, store, *out.entry, connector.Delivery{Path: d.path(), LocalFile: local, CreateFolder: d.file.CreateFolder, Gate: out.gate}, result)
 }
 
 // companion is a small file that follows the data.
@@ -170,7 +188,7 @@ func (d fileDestination) writeCompanions(ctx context.Context, store connector.St
 		if err := os.WriteFile(local, []byte(file.content), 0o600); err != nil {
 			return result, err
 		}
-		if result, err = upload(ctx, d.job, store, connector.Delivery{Path: file.path, LocalFile: local}, result); err != nil {
+		if result, err = upload(ctx, d.job, store, data, connector.Delivery{Path: file.path, LocalFile: local}, result); err != nil {
 			return result, err
 		}
 	}

@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"daybook.dev/daybook/internal/data/duckdb"
 	"daybook.dev/daybook/internal/data/duckdb/sandbox"
+	"daybook.dev/daybook/internal/data/iceberg"
 	"daybook.dev/daybook/internal/data/schema"
 	"daybook.dev/daybook/internal/plan/check"
 )
@@ -19,7 +21,7 @@ func queryRows(ctx context.Context, j job, from tables) (_ duckdb.Relation, note
 		query.Tables = append(query.Tables, sandbox.Table{Name: check.NameInQuery(source), Columns: from[from.index(source.Name)].snapshot.Columns})
 	}
 	// A wrong query or column fails before anything is downloaded.
-	rows, err := sandbox.Check(ctx, j.db, query)
+	rows, uses, err := sandbox.Survey(ctx, j.db, query)
 	if err == nil {
 		_, err = shape(j, rows)
 	}
@@ -28,7 +30,11 @@ func queryRows(ctx context.Context, j job, from tables) (_ duckdb.Relation, note
 	}
 	for i, source := range spec.From {
 		t := from[from.index(source.Name)]
-		if query.Tables[i].Paths, err = t.fetch(ctx, j, t.snapshot.Files); err != nil {
+		files, err := filesInUse(ctx, j.db, t.snapshot, uses[i])
+		if err == nil {
+			query.Tables[i].Paths, err = t.fetch(ctx, j, files)
+		}
+		if err != nil {
 			return rows, nil, err
 		}
 		if t.lastDay.Column != "" {
@@ -43,6 +49,21 @@ func queryRows(ctx context.Context, j job, from tables) (_ duckdb.Relation, note
 		notes = leftOutNotes(spec.Query, rows.Columns, shaped.Columns)
 	}
 	return shaped, notes, err
+}
+
+// filesInUse returns, in the table's order, the files that may have a row for any of its uses.
+func filesInUse(ctx context.Context, db *duckdb.Engine, snapshot iceberg.Snapshot, uses sandbox.Uses) ([]iceberg.DataFile, error) {
+	isUsed := map[string]bool{}
+	for _, filters := range uses {
+		files, err := filesThatMayPass(ctx, db, snapshot, filters)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			isUsed[file.Path] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(snapshot.Files), func(f iceberg.DataFile) bool { return !isUsed[f.Path] }), nil
 }
 
 // leftOutNotes tell of each column that the query names and gives, and that is not written by default.

@@ -144,6 +144,15 @@ func (t table) fetch(ctx context.Context, j job, files []iceberg.DataFile) ([]st
 		return nil, fmt.Errorf("making a scratch folder: %w", err)
 	}
 	lacking := slices.DeleteFunc(slices.Clone(files), func(f iceberg.DataFile) bool { return t.fetched[f.Path] != "" })
+	var downloads int64
+	for _, file := range lacking {
+		if _, inPlace := t.Table.Store.LocalPath(file.Path); !inPlace {
+			downloads += file.Size
+		}
+	}
+	if err := j.scratch.Reserve(downloads); err != nil {
+		return nil, fmt.Errorf("downloading %d bytes of Datasource %s: %w", downloads, t.name, err)
+	}
 	paths, err := t.Table.Fetch(ctx, lacking, dir)
 	for i, local := range paths {
 		t.fetched[lacking[i].Path] = local

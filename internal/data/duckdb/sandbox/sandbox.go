@@ -22,6 +22,9 @@ type Query struct {
 	SQL        string
 	Parameters []expr.Constant
 	Tables     []Table
+
+	// frugal has a sort merge 2,048 rows at a time, which is slower. Otherwise it holds 122,880, however wide they are.
+	frugal bool
 }
 
 // Table is a table under the name by which a query knows it.
@@ -45,9 +48,18 @@ func Check(ctx context.Context, db *duckdb.Engine, q Query) (duckdb.Relation, er
 	})
 }
 
-// Run evaluates, once, a query that has passed Check. The relation reads the stored result, whose rows and
+// Run evaluates a query that has passed Check. The relation reads the stored result, whose rows and
 // order are the same each time for the same tables.
 func Run(ctx context.Context, db *duckdb.Engine, q Query) (duckdb.Relation, error) {
+	rows, err := run(ctx, db, q)
+	if errors.Is(err, duckdb.ErrMemory) {
+		q.frugal = true
+		return run(ctx, db, q)
+	}
+	return rows, err
+}
+
+func run(ctx context.Context, db *duckdb.Engine, q Query) (duckdb.Relation, error) {
 	return inSandbox(ctx, db.Options(), q, func(s *sandbox) (duckdb.Relation, error) {
 		order := " ORDER BY ALL"
 		if s.statement.ordered {
@@ -67,10 +79,11 @@ func (s *sandbox) store(ctx context.Context, tables []Table, order string) error
 		return err
 	}
 	columns := s.result.columns
-	_, err := s.Exec(ctx, fmt.Sprintf("COPY (SELECT %s FROM (%s\n) AS result(%s)%s) TO %s (FORMAT parquet, USE_TMP_FILE false, FIELD_IDS {%s})",
-		strings.Join(s.result.conversions, ", "), s.statement.text,
-		sqltext.Join(columns, func(i int, _ schema.Column) string { return resultField(i) }), order, sqltext.Literal(s.path),
-		sqltext.Join(columns, func(_ int, c schema.Column) string { return fmt.Sprintf("%s: %d", sqltext.Field(c), c.ID) })), s.args...)
+	fields := sqltext.Join(columns, func(i int, _ schema.Column) string { return resultField(i) })
+	ids := sqltext.Join(columns, func(_ int, c schema.Column) string { return fmt.Sprintf("%s: %d", sqltext.Field(c), c.ID) })
+	query := fmt.Sprintf("SELECT %s FROM (%s\n) AS result(%s)%s", strings.Join(s.result.conversions, ", "), s.statement.text, fields, order)
+	options := fmt.Sprintf("FORMAT parquet, USE_TMP_FILE false, %s, FIELD_IDS {%s}", duckdb.RowGroups, ids)
+	_, err := s.CopyTo(ctx, duckdb.Relation{SQL: query, Args: s.args}, s.path, options)
 	return err
 }
 
@@ -108,6 +121,11 @@ func inSandbox(ctx context.Context, options duckdb.Options, q Query, use func(*s
 	}
 	defer func() { err = errors.Join(asQueryError(err), second.Close()) }()
 	s := &sandbox{Engine: second, path: second.NewPath("result")}
+	if q.frugal { // DuckDB has no other setting for it.
+		if _, err := s.Exec(ctx, "PRAGMA verify_parallelism"); err != nil {
+			return duckdb.Relation{}, err
+		}
+	}
 	if err := s.lock(ctx, q.Tables); err != nil {
 		return duckdb.Relation{}, err
 	}
