@@ -72,6 +72,14 @@ var _ = Describe("An Output that is run from files", func() {
 		return strings.Fields(read("disk/list_" + when[:2] + ".csv"))[1:]
 	}
 
+	It("has the memory of worker.resources", func() {
+		refresh("15T05", 1)
+		edit("  select: [price]", "  query: SELECT len(list(range)) AS price FROM range(4000000)\n  worker: {resources: {limits: {memory: 32Mi}}}")
+		Expect(runAt("15T06", "list").fails()).To(ContainSubstring("raise the memory in spec.worker.resources"))
+		edit("32Mi", "512Mi")
+		Expect(deliveredAt("15T06")).To(Equal([]string{"4000000"}))
+	})
+
 	Context("for a past time", func() {
 		BeforeEach(func() {
 			refresh("14T05", 14)

@@ -14,6 +14,7 @@ import (
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
 	"daybook.dev/daybook/internal/cli/reference"
+	"daybook.dev/daybook/internal/controller/job"
 	"daybook.dev/daybook/internal/controller/status"
 	"daybook.dev/daybook/internal/fault"
 	"daybook.dev/daybook/internal/plan"
@@ -128,7 +129,7 @@ func (r *Runner) work(ctx context.Context, f v1alpha1.Feed, p *plan.Plan) (*v1al
 	if err != nil {
 		return nil, err
 	}
-	env := r.workerEnv(mounted, p.Namespace)
+	env := r.sizedEnv(mounted, p.Namespace, p.Feed().Worker)
 	env.Meter = &report.Meter{}
 	defer r.Watch(ctx, reference.To(f), env.Meter)()
 	result, err := worker.Run(ctx, p, env)
@@ -145,6 +146,13 @@ func (r *Runner) workerEnv(volumes Volumes, namespace string) runenv.Env {
 		Present:  r.Present,
 		Log:      slog.New(slog.DiscardHandler),
 	}
+}
+
+// sizedEnv is workerEnv for work on rows, with the memory that a pod would have.
+func (r *Runner) sizedEnv(volumes Volumes, namespace string, spec v1alpha1.WorkerSpec) runenv.Env {
+	env := r.workerEnv(volumes, namespace)
+	env.MemoryLimit = job.MemoryLimit(spec)
+	return env
 }
 
 func (r *Runner) freeze(f v1alpha1.Feed, run *v1alpha1.Run) (*plan.Plan, error) {
