@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"syscall"
@@ -39,6 +40,10 @@ func RunInPod(ctx context.Context, args []string, logs io.Writer, now func() tim
 	flags, err := parsePodFlags(args)
 	if err == nil {
 		p, err = flags.readPlan()
+	}
+	if flags.memoryLimit > 0 && os.Getenv("GOMEMLIMIT") == "" {
+		// Go's heap may double between collections. The last quarter is for the program and for what DuckDB keeps.
+		defer debug.SetMemoryLimit(debug.SetMemoryLimit(flags.memoryLimit / 4 * 3))
 	}
 	if err == nil {
 		log = log.With("run", p.Run.Name, "namespace", p.Namespace)

@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"syscall"
 	"time"
@@ -48,6 +49,14 @@ func runInPod(ctx context.Context, s *rig.Shop, p *plan.Plan, mounts string, log
 	return code, ended
 }
 
+// limitSpy is a log that keeps Go's memory limit, as it was at the last line.
+type limitSpy int64
+
+func (l *limitSpy) Write(line []byte) (int, error) {
+	*l = limitSpy(debug.SetMemoryLimit(-1))
+	return len(line), nil
+}
+
 var _ = Describe("A worker in a pod", func() {
 	var s *rig.Shop
 	var mounts string
@@ -62,6 +71,19 @@ var _ = Describe("A worker in a pod", func() {
 		GinkgoHelper()
 		return runInPod(ctx, s, p, mounts, &logs, more...)
 	}
+
+	It("has Go collect its garbage before the container's limit, unless GOMEMLIMIT is set", func(ctx context.Context) {
+		limitOfRun := func() int64 {
+			var seen limitSpy
+			Expect(worker.RunInPod(ctx, []string{"--" + handover.FlagMemoryLimit + "=1073741824"}, &seen, time.Now)).NotTo(BeZero())
+			return int64(seen)
+		}
+		usual := debug.SetMemoryLimit(-1)
+		GinkgoT().Setenv("GOMEMLIMIT", "")
+		Expect(limitOfRun()).To(BeEquivalentTo(768 << 20))
+		GinkgoT().Setenv("GOMEMLIMIT", "2GiB")
+		Expect(limitOfRun()).To(Equal(usual))
+	})
 
 	// logged returns the report on the last line, having seen that each line is JSON and names the Run.
 	logged := func(run string) report.Report {
