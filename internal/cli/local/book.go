@@ -56,7 +56,7 @@ func (r *Runner) Owed(ctx context.Context, output v1alpha1.Feed, trigger string,
 		return book.Work{}, err
 	}
 	p.Run.DryRun = true
-	return worker.Owed(ctx, p, r.workerEnv(r.Volumes, p.Namespace))
+	return worker.Owed(ctx, p, r.sizedEnv(r.Volumes, p.Namespace, p.Feed().Worker))
 }
 
 // oldestOwed returns the time of the oldest delivery that is owed from a Datasource's table, if any.

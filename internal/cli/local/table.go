@@ -26,5 +26,5 @@ func (r *Runner) Show(ctx context.Context, ds *v1alpha1.Datasource, what v1alpha
 	if err != nil {
 		return err
 	}
-	return worker.Show(ctx, p, r.workerEnv(r.Volumes, ds.Namespace), int(what.Limit), begin, row)
+	return worker.Show(ctx, p, r.sizedEnv(r.Volumes, ds.Namespace, ds.Spec.Worker), int(what.Limit), begin, row)
 }

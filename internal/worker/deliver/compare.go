@@ -27,6 +27,7 @@ const (
 
 // compare returns the entry that says how a delivery stands with the present data: Verified, Outdated or Skipped.
 func compare(ctx context.Context, j job, sent book.Entry) (book.Entry, error) {
+	defer j.scratch.Scope()()
 	replaced := book.Entry{Kind: book.Skipped, Want: sent.Want, Revision: sent.Revision, Cause: replacedCause}
 	then, err := j.at(sent.At, sent.Number)
 	var e book.Entry
@@ -56,6 +57,7 @@ func compare(ctx context.Context, j job, sent book.Entry) (book.Entry, error) {
 
 // recheck returns the entry for a delivery that was skipped for having no rows: that again, or Held if it has some now.
 func recheck(ctx context.Context, j job, skipped book.Entry) (book.Entry, error) {
+	defer j.scratch.Scope()()
 	skipped.Backfill = true
 	then, err := j.at(skipped.At, j.plan.Run.Number)
 	var rows chosenRows

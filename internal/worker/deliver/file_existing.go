@@ -132,6 +132,9 @@ type storedFile struct {
 }
 
 func (d fileDestination) compare(ctx context.Context, store connector.Store, entry connector.Entry, ours *os.File, size int64) (storedFile, error) {
+	if err := d.scratch.Check(entry.Size); err != nil {
+		return storedFile{}, err
+	}
 	theirs, err := os.CreateTemp(d.env.Scratch, "existing-")
 	if err != nil {
 		return storedFile{}, err
@@ -222,9 +225,10 @@ func (d fileDestination) find(ctx context.Context, intent book.Entry) (finding, 
 
 func (d fileDestination) findIn(ctx context.Context, store connector.Store, intent book.Entry) (finding, error) {
 	_, spec := d.plan.Destination()
-	_, err := store.Stat(ctx, hiddenFileOf(intent))
-	if !errors.Is(err, fs.ErrNotExist) {
-		return notArrived, err
+	for _, hidden := range d.hiddenFilesOf(intent) {
+		if _, err := store.Stat(ctx, hidden); !errors.Is(err, fs.ErrNotExist) {
+			return notArrived, err
+		}
 	}
 	sum := sha256.New()
 	entry, err := store.Stat(ctx, intent.Name)
@@ -260,8 +264,4 @@ func findCompanions(ctx context.Context, store connector.Store, files []companio
 		}
 	}
 	return arrived, nil
-}
-
-func hiddenFileOf(intent book.Entry) string {
-	return connector.Delivery{Path: intent.Name, Token: intent.RunUID}.HiddenPath()
 }
