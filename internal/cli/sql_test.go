@@ -50,6 +50,11 @@ var _ = Describe("sql on files", Ordered, ContinueOnFailure, func() {
 		Expect(sql(`WITH new AS (SELECT 1 AS n), sales AS (SELECT count(*) AS m FROM sales) FROM new, sales`).succeeds()).To(Equal("n,m\n1,14\n"))
 	})
 
+	It("takes a recursive query that reads its own rows so far", func() {
+		Expect(sql(`WITH RECURSIVE r(n) USING KEY (n) AS (SELECT count(*) FROM utc UNION ALL
+			SELECT r.n + 1 FROM r, recurring.r AS seen WHERE seen.n = r.n AND r.n < 3) FROM r ORDER BY n`).succeeds()).To(Equal("n\n2\n3\n"))
+	})
+
 	It("prints as show does", func() {
 		for _, form := range []string{"table", "csv", "json"} {
 			Expect(sql("FROM utc", "-o", form).succeeds()).To(And(ContainSubstring("Roma"), Equal(daybook(manifests, "show", "-f", "-", "utc", "-o", form).out)))
