@@ -81,7 +81,7 @@ var _ = Describe("A table of stored format 1 with reserved names", func() {
 		}
 		Expect(loaded).To(And(HaveKey("16.csv"), HaveEach(1)))
 
-		outside, err := readers.PyIceberg(ctx, readers.Request{Location: result.Table.Location, History: true, Filter: "_file__ = '2.csv'"})
+		outside, err := readers.PyIceberg(ctx, readers.Request{Location: result.Table.Location, Filter: "_file__ = '2.csv'"})
 		Expect(err).NotTo(HaveOccurred())
 		Expect(outside.Rows).To(ConsistOf(WithTransform(rig.RowLine, HavePrefix(shown(3, "2.csv")))))
 		Expect(outside.Files).To(Equal(1))
