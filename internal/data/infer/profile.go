@@ -186,6 +186,9 @@ type Profiler struct {
 	parser Parser
 	// hasWritten says that a typed file had a text cell, which is parsed as the cells of a CSV file are.
 	hasWritten bool
+	// typedDate is the last date in canonical spelling.
+	typedDate    [len(time.DateOnly)]byte
+	hasTypedDate bool
 }
 
 // Profiler returns an empty profile of the named column.
@@ -228,6 +231,9 @@ func (p *Profiler) observeTyped(cell []byte, k tabular.Kind, at *Position) (isWr
 		n := canonical.typedNumber(cell, k)
 		number, s.digits, s.scratch = n.traits, canonical.digits, canonical.scratch
 		p.canonical.measure(n.whole(), n.scale())
+	}
+	if asTime&failsToParse == 0 && len(cell) == len(p.typedDate) && s.layout == nil && looksISO(cell) {
+		p.typedDate, p.hasTypedDate = [len(time.DateOnly)]byte(cell), true
 	}
 	p.values++
 	p.canonical.add(number, cell, at)
@@ -274,12 +280,14 @@ func IsNotFinite(value []byte) bool {
 // written, because it is not in canonical spelling.
 func (p *Profiler) ObserveTyped(cell []byte, k tabular.Kind, at *Position) (isWritten bool) {
 	switch {
-	case k == tabular.KindText && p.isText && p.hasWritten && len(cell) > 0 && len(tabular.Trim(cell)) == len(cell):
+	case k == tabular.KindText, k == tabular.KindString && !looksISO(cell):
+		if !p.isText || !p.hasWritten || len(cell) == 0 || len(tabular.Trim(cell)) < len(cell) {
+			return p.observeText(cell, at)
+		}
 		p.values++
 		return true
-	case k == tabular.KindText:
-		return p.observeText(cell, at)
-	case (k == tabular.KindNumber || k == tabular.KindDecimal) && p.parser.layout == nil && p.canonical.hasSeenTheLike(cell, k):
+	case (k == tabular.KindNumber || k == tabular.KindDecimal) && p.parser.layout == nil && p.canonical.hasSeenTheLike(cell, k),
+		(k == tabular.KindString || k == tabular.KindTime) && p.hasTypedDate && string(cell) == string(p.typedDate[:]):
 		p.values++
 		return false
 	default:

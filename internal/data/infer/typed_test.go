@@ -29,4 +29,23 @@ var _ = Describe("The fast path for typed cells", func() {
 			Expect(fast.profile).To(Equal(slow.profile))
 		}
 	})
+
+	It("does so for strings and dates, among other cells", func() {
+		random := rand.New(rand.NewPCG(1, 2))
+		cells := []string{"a", "2026-10-17", "2026-10-18", "2026-02-30", "2026-10-17T09:00:00Z", "17/10/2026", "007", "7", " a", ""}
+		kinds := []tabular.Kind{tabular.KindString, tabular.KindString, tabular.KindText, tabular.KindTime}
+		for range 1000 {
+			var fast, slow Profiler
+			usual, kind := cells[random.IntN(len(cells))], kinds[random.IntN(len(kinds))]
+			for row := range 30 {
+				if random.IntN(8) == 0 {
+					usual, kind = cells[random.IntN(len(cells))], kinds[random.IntN(len(kinds))]
+				}
+				if usual != "" || kind != tabular.KindTime {
+					Expect(fast.ObserveTyped([]byte(usual), kind, &Position{Row: row})).To(Equal(slow.observeTyped([]byte(usual), kind, &Position{Row: row})))
+				}
+			}
+			Expect(fast.profile).To(Equal(slow.profile))
+		}
+	})
 })

@@ -2,8 +2,10 @@ package rawjson
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/bits"
 	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -61,25 +63,84 @@ func (s *Scanner) number() ([]byte, error) {
 
 func (s *Scanner) digits() bool {
 	start := s.at
-	for s.at < len(s.text) && s.text[s.at]-'0' <= 9 {
-		s.at++
-	}
+	s.at = digitsEnd(s.text, start)
 	return s.at > start
+}
+
+// These words have the lowest, or the highest, bit of each byte set. They serve to test eight bytes at once.
+const ones, highBits = 0x0101010101010101, 0x8080808080808080
+
+// digitsEnd returns where the digits from an offset on end.
+func digitsEnd(text []byte, at int) int {
+	for ; at+8 <= len(text); at += 8 {
+		word := binary.LittleEndian.Uint64(text[at:]) ^ ones*'0'
+		if found := (word + ones*(0x80-10) | word) & highBits; found != 0 {
+			return at + bits.TrailingZeros64(found)/8
+		}
+	}
+	for at < len(text) && text[at]-'0' <= 9 {
+		at++
+	}
+	return at
+}
+
+// plainEnd returns where the ASCII characters that a string can hold without an escape end, from an offset on.
+func plainEnd(text []byte, at int) int {
+	for ; at+8 <= len(text); at += 8 {
+		word := binary.LittleEndian.Uint64(text[at:])
+		if found := ((word ^ ones*'"' - ones) | (word ^ ones*'\\' - ones) | (word - ones*' ') | word) & highBits; found != 0 {
+			return at + bits.TrailingZeros64(found)/8
+		}
+	}
+	for at < len(text) && int8(text[at]) >= ' ' && text[at] != '"' && text[at] != '\\' {
+		at++
+	}
+	return at
+}
+
+// PlainScalar is a fast path for a string of ASCII with no escape, or a number with no exponent, at an offset. It returns
+// the value as Scalar does, and its end. For anything else, valid or not, the end is 0.
+func PlainScalar(text []byte, at int) (value []byte, kind Kind, end int) {
+	if at >= len(text) {
+		return nil, Null, 0
+	}
+	if text[at] == '"' {
+		if end = plainEnd(text, at+1); end == len(text) || text[end] != '"' {
+			return nil, Null, 0
+		}
+		return text[at+1 : end], String, end + 1
+	}
+	first := at
+	if text[at] == '-' {
+		first++
+	}
+	if end = digitsEnd(text, first); end == first || text[first] == '0' && end > first+1 {
+		return nil, Null, 0
+	}
+	if end+1 < len(text) && text[end] == '.' && text[end+1]-'0' <= 9 {
+		end = digitsEnd(text, end+1)
+	}
+	if end == len(text) || text[end] == '.' || text[end]|0x20 == 'e' {
+		return nil, Null, 0
+	}
+	return text[at:end], Number, end
 }
 
 // string reads the string whose opening quote is next.
 func (s *Scanner) string() ([]byte, error) {
 	s.at++
 	for mark := len(s.unescaped); ; {
-		start, end, bits := s.at, s.at, byte(0)
-		for ; end < len(s.text) && s.text[end] >= ' ' && s.text[end] != '"' && s.text[end] != '\\'; end++ {
-			bits |= s.text[end]
+		start, end, isASCII := s.at, plainEnd(s.text, s.at), true
+		for ; end < len(s.text) && s.text[end] >= utf8.RuneSelf; end = plainEnd(s.text, end) {
+			for isASCII = false; end < len(s.text) && s.text[end] >= utf8.RuneSelf; {
+				end++
+			}
 		}
 		run := s.text[start:end]
 		switch s.at = end; {
 		case s.done():
 			return nil, ErrShort
-		case bits >= utf8.RuneSelf && !utf8.Valid(run):
+		case !isASCII && !utf8.Valid(run):
 			return nil, errors.New("a string holds bytes that are not UTF-8: have the file saved as UTF-8")
 		case s.accept('"'):
 			if len(s.unescaped) == mark {

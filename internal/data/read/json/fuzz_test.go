@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -44,4 +45,43 @@ func FuzzJSON(f *testing.F) {
 			}
 		}
 	})
+}
+
+// FuzzUsual checks that what a record has learned from the one before changes nothing.
+func FuzzUsual(f *testing.F) {
+	const usual = `{"a":1,"b": "x","c":{"d":-2.5,"e":"y"},"A":{}}`
+	f.Add(`{"a":1,"b":2}`, `{"a":1{"a":1,"b":2}`)
+	f.Add(`{"a":1,"b":2}`, `{"b":1,"a":1,"b":2}`)
+	f.Add(`{"a":1}`, `{"A":1,"a":2}`)
+	for _, value := range []string{`0`, `-0`, `01`, `-`, `1.`, `1.5.`, `1.5e3`, `1E3`, `123456789012.5`, `""`, `"a long plain text"`, `"long and\nnot"`,
+		`"città di Bari"`, "\"a long\ttext\"", "\"a long\xfftext\"", `null`, ` 1`, `[1]`, `{"d":1}`} {
+		for _, old := range []string{`1`, `"x"`, `-2.5`, `{"d":-2.5,"e":"y"}`} {
+			f.Add(strings.Replace(usual, "A", "f", 1), strings.Replace(usual, old, value, 1))
+			f.Add(strings.Replace(usual, "A", "f", 1), strings.Replace(strings.Replace(usual, "A", "f", 1), old, value, 1))
+		}
+	}
+	f.Fuzz(func(t *testing.T, before, text string) {
+		if !strings.HasPrefix(before, "{") || !strings.HasPrefix(text, "{") {
+			return
+		}
+		fast, slow := newRecord(new(infer.Spec).Rename), newRecord(new(infer.Spec).Rename)
+		for _, each := range []string{before, text[:1+len(text)/2], text, text} {
+			forget(&slow.root)
+			if got, want := outcome(fast, each), outcome(slow, each); got != want {
+				t.Fatalf("%s gives %s, not %s", each, got, want)
+			}
+		}
+	})
+}
+
+func forget(m *member) {
+	m.first, m.next = guess{}, guess{}
+	for _, child := range m.children {
+		forget(child)
+	}
+}
+
+func outcome(r *record, text string) string {
+	err := r.read([]byte(text))
+	return fmt.Sprintf("%v at %d: %q %#v %v", err, r.scanner.Offset(), r.names, r.Cells, r.Kinds)
 }

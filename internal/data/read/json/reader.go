@@ -64,7 +64,18 @@ func (r *reader) Next() (*tabular.Row, error) {
 	if r.records == 1 && !r.inArray {
 		return row, r.refuseWrapper()
 	}
+	row.HasNext = r.records > 1 && r.showsRecord()
 	return row, nil
+}
+
+// showsRecord reports whether the window shows that another record starts next.
+func (r *reader) showsRecord() bool {
+	for _, b := range r.window.Data {
+		if b > ' ' && b != ',' {
+			return b == '{'
+		}
+	}
+	return false
 }
 
 // peek passes white space, and returns the byte after it.
@@ -91,6 +102,10 @@ func (r *reader) advance(length int) {
 
 // findRecord passes what stands between two records.
 func (r *reader) findRecord() error {
+	if data := r.window.Data; !r.inArray && len(data) > 1 && data[0] == '\n' && data[1] == '{' {
+		r.window.Data, r.line = data[1:], r.line+1
+		return nil
+	}
 	for needsComma, needsRecord := r.inArray, false; ; r.advance(1) {
 		b, err := r.peek()
 		switch {

@@ -1,6 +1,7 @@
 package json
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 
@@ -25,12 +26,21 @@ type member struct {
 	children   map[string]*member
 	// first is the child that came first the last time, and next the key that came after this one. Records mostly keep
 	// their order, which saves a map lookup.
-	first, next *member
+	first, next guess
 	// column is unassigned for as long as the key has held only objects.
 	column int
 	// seen is the value of record.readings when the key last came. It shows a key that comes twice.
 	seen int
 }
+
+// guess is the key that came at some place the last time.
+type guess struct {
+	key *member
+	// lead is all that stood before the key's value, from the brace or the value before it on. It is empty if that was long.
+	lead []byte
+}
+
+const longestLead = 64
 
 // record flattens one record at a time into a row, and gains columns as it meets them.
 type record struct {
@@ -43,6 +53,7 @@ type record struct {
 	byName map[string]int
 	// writers holds, for each cell, the key that has filled it in this record.
 	writers   []*member
+	text      []byte
 	lists     []byte
 	readings  int
 	pathBytes int
@@ -55,7 +66,7 @@ func newRecord(rename func(string) string) *record {
 // read takes the object at the start of data. After rawjson.ErrShort it may be called again with more.
 func (r *record) read(data []byte) error {
 	r.scanner.Reset(data)
-	r.lists = r.lists[:0]
+	r.text, r.lists = data, r.lists[:0]
 	r.readings++
 	clear(r.Cells)
 	clear(r.writers)
@@ -67,6 +78,10 @@ func (r *record) object(parent *member, depth int) error {
 		return rawjson.ErrTooDeep
 	}
 	for expected, first := &parent.first, true; ; first = false {
+		if after := r.usualMembers(expected); after != expected {
+			expected, first = after, false
+		}
+		start := r.scanner.Offset()
 		more, err := r.scanner.More('}', first)
 		if err == nil && !more && first && parent != &r.root {
 			return r.fill(parent, nil, tabular.KindText)
@@ -78,17 +93,39 @@ func (r *record) object(parent *member, depth int) error {
 		if err != nil {
 			return err
 		}
-		if *expected == nil || (*expected).name != string(name) {
-			if *expected, err = r.child(parent, name); err != nil {
+		key := expected.key
+		if key == nil || key.name != string(name) {
+			if key, err = r.child(parent, name); err != nil {
 				return err
 			}
 		}
-		key := *expected
+		r.scanner.Peek()
+		expected.key, expected.lead = key, expected.lead[:0]
+		if lead := r.text[start:r.scanner.Offset()]; len(lead) <= longestLead {
+			expected.lead = append(expected.lead, lead...)
+		}
 		if err := r.readValue(key, depth); err != nil {
 			return err
 		}
 		expected = &key.next
 	}
+}
+
+// usualMembers is a fast path for members that are written as they were the last time, but for a plain value. It returns
+// the guess after the last of them.
+func (r *record) usualMembers(expected *guess) *guess {
+	text, at := r.text, r.scanner.Offset()
+	for len(expected.lead) > 0 && bytes.HasPrefix(text[at:], expected.lead) {
+		key := expected.key
+		value, kind, end := rawjson.PlainScalar(text, at+len(expected.lead))
+		if end == 0 || key.column == unassigned || key.seen == r.readings || r.writers[key.column] != nil {
+			break
+		}
+		r.Cells[key.column], r.Kinds[key.column], r.writers[key.column] = value, scalarKinds[kind], key
+		key.seen, at, expected = r.readings, end, &key.next
+	}
+	r.scanner.Seek(at)
+	return expected
 }
 
 func (r *record) child(parent *member, name []byte) (*member, error) {
