@@ -74,21 +74,63 @@ func typeOf(name []byte) cellType {
 	}
 }
 
+// storedCell is a cell as the file has it.
+type storedCell struct {
+	// row is that of its name, or else below 1.
+	column, row, format int
+	kind                cellType
+	value               []byte
+	hasValue, isFormula bool
+}
+
 // readCell adds the cell that has just started to the row, unless it is empty, and returns its column.
 func (r *sheetRows) readCell(previous int) int {
-	s, start := r.scanner, len(r.values)
-	cell := sheetCell{Column: previous + 1}
-	stored, format := r.readAttributes(&cell)
-	if cell.Column <= previous || cell.Column >= maxColumns {
-		s.fail(damaged("the cells of row %d are out of order", r.row.Number))
+	stored := storedCell{column: previous + 1, kind: numberType}
+	for name, value := r.scanner.nextAttribute(); name != nil; name, value = r.scanner.nextAttribute() {
+		if len(name) == 1 {
+			stored.setAttribute(name[0], value)
+		}
+	}
+	if !r.place(&stored, previous) {
 		return previous
 	}
-	stored, hasValue := r.readContent(&cell, stored)
+	r.readContent(&stored)
+	r.add(&stored)
+	return stored.column
+}
+
+func (c *storedCell) setAttribute(name byte, value []byte) {
+	switch name {
+	case 'r':
+		c.column, c.row = parseCellName(value)
+	case 's':
+		c.format = parseIndex(value)
+	case 't':
+		c.kind = typeOf(value)
+	}
+}
+
+// place reports whether a cell stands to the right of the previous one. The name of a row's first cell numbers the row.
+func (r *sheetRows) place(stored *storedCell, previous int) bool {
+	if stored.row > 0 && len(r.row.Cells) == 0 {
+		r.row.Number = stored.row
+	}
+	if stored.column <= previous || stored.column >= maxColumns {
+		r.scanner.fail(damaged("the cells of row %d are out of order", r.row.Number))
+		return false
+	}
+	return true
+}
+
+// add spells a cell and adds it to the row, unless it is empty.
+func (r *sheetRows) add(stored *storedCell) {
+	s, start := r.scanner, len(r.values)
+	cell := sheetCell{Column: stored.column, Formula: stored.isFormula}
 	switch {
 	case s.err != nil:
-	case len(r.stored) > 0:
-		s.fail(r.spell(&cell, stored, format))
-	case cell.Formula && (!hasValue || stored != stringType):
+	case len(stored.value) > 0:
+		s.fail(r.spell(&cell, stored))
+	case cell.Formula && (!stored.hasValue || stored.kind != stringType):
 		r.values, cell.Kind = append(r.values, '='), kindUncalculated
 	}
 	if cell.Value = r.values[start:len(r.values):len(r.values)]; len(r.values) > maxBytes {
@@ -101,60 +143,42 @@ func (r *sheetRows) readCell(previous int) int {
 	} else if len(cell.Value) > 0 {
 		r.row.Cells = append(r.row.Cells, cell)
 	}
-	return cell.Column
 }
 
-func (r *sheetRows) readAttributes(cell *sheetCell) (stored cellType, format int) {
-	s, stored := r.scanner, numberType
-	for name, value := s.nextAttribute(); name != nil; name, value = s.nextAttribute() {
-		switch string(name) {
-		case "r":
-			var row int
-			if cell.Column, row = parseCellName(value); row > 0 && len(r.row.Cells) == 0 {
-				r.row.Number = row
-			}
-		case "s":
-			format = parseIndex(value)
-		case "t":
-			stored = typeOf(value)
-		}
-	}
-	return stored, format
-}
-
-// readContent puts the cell's value, as the file has it, into stored.
-func (r *sheetRows) readContent(cell *sheetCell, stored cellType) (_ cellType, hasValue bool) {
+// readContent reads what stands inside a cell's tags.
+func (r *sheetRows) readContent(c *storedCell) {
 	s, inline := r.scanner, false
 	for r.stored = r.stored[:0]; s.child(4); {
 		switch {
 		case s.is("f"):
-			cell.Formula = true
+			c.isFormula = true
 		case s.is("is"):
-			r.stored, stored, hasValue, inline = s.appendString(r.stored[:0]), stringType, true, true
+			r.stored, c.kind, c.hasValue, inline = s.appendString(r.stored[:0]), stringType, true, true
 		case !s.is("v"), inline:
-		case stored == stringType:
-			r.stored, hasValue = unescape(s.appendText(r.stored[:0]), 0), true
+		case c.kind == stringType:
+			r.stored, c.hasValue = unescape(s.appendText(r.stored[:0]), 0), true
 		default:
-			r.stored, hasValue = s.appendText(r.stored[:0]), true
+			r.stored, c.hasValue = s.appendText(r.stored[:0]), true
 			r.stored = r.stored[:copy(r.stored, bytes.TrimSpace(r.stored))]
 		}
 	}
-	return stored, hasValue
+	c.value = r.stored
 }
 
 // spell adds the value of a cell that is not empty to values.
-func (r *sheetRows) spell(cell *sheetCell, stored cellType, format int) error {
+func (r *sheetRows) spell(cell *sheetCell, c *storedCell) error {
 	var s style
+	stored, format := c.value, c.format
 	if format >= 0 && format < len(r.styles) {
 		s = r.styles[format]
-	} else if format != 0 && stored == numberType {
+	} else if format != 0 && c.kind == numberType {
 		return damaged("the cell's style is missing, so a number cannot be told from a date")
 	}
-	switch stored {
+	switch c.kind {
 	case numberType:
-		return r.spellNumber(cell, s)
+		return r.spellNumber(cell, stored, s)
 	case sharedType:
-		index := parseIndex(r.stored)
+		index := parseIndex(stored)
 		if index < 0 || index >= r.strings.count {
 			return damaged("the cell's text is missing")
 		}
@@ -162,44 +186,44 @@ func (r *sheetRows) spell(cell *sheetCell, stored cellType, format int) error {
 		r.values = append(r.values, text...)
 		return err
 	case stringType:
-		r.values = append(r.values, r.stored...)
+		r.values = append(r.values, stored...)
 	case errorType:
-		r.values, cell.Kind = append(r.values, r.stored...), kindError
+		r.values, cell.Kind = append(r.values, stored...), kindError
 	case isoType:
-		r.values, cell.Kind = appendISO(r.values, r.stored, s, r.from1904)
+		r.values, cell.Kind = appendISO(r.values, stored, s, r.from1904)
 	case booleanType:
-		return r.spellBoolean(cell)
+		return r.spellBoolean(cell, stored)
 	default:
 		return damaged("the cell's type is unknown")
 	}
 	return nil
 }
 
-func (r *sheetRows) spellBoolean(cell *sheetCell) error {
-	switch cell.Kind = kindBoolean; string(r.stored) {
+func (r *sheetRows) spellBoolean(cell *sheetCell, stored []byte) error {
+	switch cell.Kind = kindBoolean; string(stored) {
 	case "1", "true", "TRUE", "True":
 		r.values = append(r.values, "true"...)
 	case "0", "false", "FALSE", "False":
 		r.values = append(r.values, "false"...)
 	default:
-		return damaged("%.40q is stored as a boolean", r.stored)
+		return damaged("%.40q is stored as a boolean", stored)
 	}
 	return nil
 }
 
-func (r *sheetRows) spellNumber(cell *sheetCell, s style) error {
+func (r *sheetRows) spellNumber(cell *sheetCell, stored []byte, s style) error {
 	var ok bool
 	if s.date || s.clock || s.elapsed {
 		var serial float64
-		if serial, ok = parseNumber(r.stored); ok {
+		if serial, ok = parseNumber(stored); ok {
 			r.values, cell.Kind = appendSerial(r.values, serial, s, r.from1904)
 		}
 	} else {
-		r.values, ok = appendNumber(r.values, r.stored)
+		r.values, ok = appendNumber(r.values, stored)
 		cell.Kind, cell.Digits = kindNumber, s.digits
 	}
 	if !ok {
-		return damaged("%.40q is stored as a number", r.stored)
+		return damaged("%.40q is stored as a number", stored)
 	}
 	return nil
 }

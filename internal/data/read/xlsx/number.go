@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"math"
 	"strconv"
+
+	"daybook.dev/daybook/internal/data/infer"
 )
 
 const (
@@ -19,6 +21,47 @@ func appendNumber(out, stored []byte) (_ []byte, ok bool) {
 	if isExact(stored) {
 		return append(out, stored...), true
 	}
+	if rounded, ok := appendRounded(out, stored); ok {
+		return rounded, true
+	}
+	return appendAsFloat(out, stored)
+}
+
+// appendRounded is a fast path for appendAsFloat. It rounds a number such as 12.559999999999999 by its digits, where
+// those that go are so far from a half that the nearest float would round the same way.
+func appendRounded(out, stored []byte) (_ []byte, ok bool) {
+	const full, longest = 1e14, 24 // The least that has excelDigits, and a length that needs no exponent.
+	digits, negative := cut(stored, "-")
+	point := infer.DigitsEnd(digits, 0)
+	if point == 0 || point > excelDigits || point+1 >= len(digits) || len(digits) > longest || digits[point] != '.' || infer.DigitsEnd(digits, point+1) < len(digits) {
+		return out, false
+	}
+	var kept int64
+	at := 0
+	for ; at < len(digits) && (kept < full || at == point); at++ {
+		if at != point {
+			kept = 10*kept + int64(digits[at]-'0')
+		}
+	}
+	switch {
+	case kept == 0:
+		return out, false
+	case at == len(digits), digits[at] <= '2':
+	case digits[at] >= '7':
+		kept++
+	default:
+		return out, false
+	}
+	places := at - point - 1
+	for ; places > 0 && kept%10 == 0; places-- {
+		kept /= 10
+	}
+	var spelled [excelDigits + 1]byte
+	return infer.AppendDecimal(out, negative, strconv.AppendInt(spelled[:0], kept, 10), places), true
+}
+
+// appendAsFloat spells the nearest float as Excel shows it.
+func appendAsFloat(out, stored []byte) (_ []byte, ok bool) {
 	value, ok := parseNumber(stored)
 	if !ok || value == 0 {
 		return append(out, '0'), ok

@@ -132,7 +132,7 @@ func (r *sheetRows) readRow() {
 			break
 		}
 	}
-	for column := -1; s.child(3); {
+	for column := r.plainCells(-1); s.child(3); column = r.plainCells(column) {
 		if s.is("c") {
 			column = r.readCell(column)
 		}

@@ -50,7 +50,7 @@ func (w *workbook) readStrings(spill spillFile) (*sharedStrings, error) {
 	}
 	s := w.scan(w.stringsPart)
 	var text []byte
-	for s.child(1) {
+	for t.addPlain(s); s.child(1); t.addPlain(s) {
 		if s.is("si") {
 			text = s.appendString(text[:0])
 			s.fail(t.add(text))
