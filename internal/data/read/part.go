@@ -50,7 +50,7 @@ func (p *partReader) read(part Part) error {
 	p.part.name, p.part.sparse = part.Name, f.isSparse
 	p.startTallies()
 	p.part.lines = s.newLines()
-	if p.reader, err = f.open(format.Input{Name: part.Name, Content: part.Content, Spec: s.spec, Known: s.known, Scratch: s.scratch}); err != nil {
+	if p.reader, err = f.open(format.Input{Name: part.Name, Content: part.Content, Spec: s.spec, Known: s.known, Scratch: s.scratch, Memory: s.Memory}); err != nil {
 		return err
 	}
 	if p.names, p.notes, err = s.columnNames(part.Name, p.reader.Header()); err == nil {

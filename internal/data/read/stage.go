@@ -31,6 +31,8 @@ import (
 type Stage struct {
 	// TakesForData, if set, says that a line which skipFooter would drop is a source's last row. It is called concurrently.
 	TakesForData func(source int, footer Footer) bool
+	// Memory is shared by the sources that are added at once. Default: that of a worker with 1 GiB.
+	Memory *scratch.Memory
 
 	spec    *infer.Spec
 	scratch *scratch.Space
@@ -69,7 +71,7 @@ func NewStage(spec *v1alpha1.DatasourceSpec, zone *time.Location, sources int, d
 	}
 	s := &Stage{
 		spec: prepared, scratch: &scratch.Space{Dir: dir, Limit: limit}, known: header.Names{}, texts: header.Names{},
-		sources: make([][]stagedPart, sources), spools: make([]spool.File, sources), notes: fileNotes{},
+		sources: make([][]stagedPart, sources), spools: make([]spool.File, sources), notes: fileNotes{}, Memory: scratch.NewMemory(1 << 30),
 	}
 	if spec.Files != nil && spec.Files.Control != nil {
 		s.tallies = make([]*stated.Tally, sources)
@@ -138,7 +140,7 @@ func (s *Stage) Scan(order int, part Part, visit func(cells [][]byte)) (names []
 	defer os.RemoveAll(dir)
 	trial := &Stage{
 		spec: s.spec, scratch: &scratch.Space{Dir: dir, Limit: s.scratch.Limit}, known: s.known, texts: s.texts,
-		sources: make([][]stagedPart, 1), spools: make([]spool.File, 1), notes: fileNotes{},
+		sources: make([][]stagedPart, 1), spools: make([]spool.File, 1), notes: fileNotes{}, Memory: s.Memory,
 	}
 	if s.TakesForData != nil {
 		trial.TakesForData = func(_ int, footer Footer) bool { return s.TakesForData(order, footer) }

@@ -11,6 +11,7 @@ import (
 	"daybook.dev/daybook/internal/data/duckdb"
 	"daybook.dev/daybook/internal/data/iceberg"
 	"daybook.dev/daybook/internal/data/read"
+	"daybook.dev/daybook/internal/data/read/scratch"
 	"daybook.dev/daybook/internal/data/schema"
 	"daybook.dev/daybook/internal/worker/refresh/expect"
 )
@@ -167,6 +168,9 @@ func NewBatch(t Task, added schema.Columns, origins []Origin) (Batch, error) {
 		return Batch{}, err
 	}
 	stage.Expect(t.Columns)
+	if t.Env.MemoryLimit > 0 {
+		stage.Memory = scratch.NewMemory(t.Env.MemoryLimit)
+	}
 	rules := expectation(t, Batch{})
 	stage.TakesForData = func(item int, footer read.Footer) bool {
 		return t.Memory.TakesForData(rules, origins[item].Source, footer)

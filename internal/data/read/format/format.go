@@ -23,6 +23,7 @@ type Input struct {
 	// Known are the column names that the spec and the table have. They help to find the header.
 	Known   header.Names
 	Scratch *scratch.Space
+	Memory  *scratch.Memory
 }
 
 // Reader reads one file as rows. Its errors name the file, and are permanent where the file is at fault.

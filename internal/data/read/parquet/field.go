@@ -61,7 +61,7 @@ func (f *field) isScalar() bool { return f.children == nil && !f.repeated }
 // skip passes a field that is null or empty.
 func (f *field) skip() error {
 	for _, leaf := range f.leaves {
-		if err := leaf.advance(); err != nil {
+		if err := leaf.skip(); err != nil {
 			return err
 		}
 	}

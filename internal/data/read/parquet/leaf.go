@@ -16,7 +16,10 @@ import (
 
 const batchSize = 256
 
-var errLongRow = fmt.Errorf("the row is longer than the limit of %d MiB", tabular.MaxRowBytes>>20)
+var (
+	errLongRow   = fmt.Errorf("the row is longer than the limit of %d MiB", tabular.MaxRowBytes>>20)
+	errFewValues = errors.New("a column has fewer values than there are rows")
+)
 
 // leaf walks through one stored column. Each entry has two levels, and a value if it is fully defined.
 type leaf struct {
@@ -24,57 +27,55 @@ type leaf struct {
 	kind     tabular.Kind
 	stated   schema.Column
 	isBinary bool
-	values   batchValues
+	decode   decoder
 
-	chunk                    file.ColumnChunkReader
+	values                   batchValues
 	definitions, repetitions [batchSize]int16
-	// entry and value are the next of the batch, which has count entries.
-	entry, value, count int
+	// entry and value are the next of the batch, which has count entries of at most batch, and values for those defined.
+	entry, value, count, batch, defined int
+	// full is the definition level of an entry that has a value.
+	full int16
 }
 
 // batchValues holds a batch of a column's values.
 type batchValues interface {
-	read(chunk file.ColumnChunkReader, definitions, repetitions []int16) (entries int, err error)
+	// read returns no entries at the end.
+	read(definitions, repetitions []int16) (entries, values int, err error)
 	append(out []byte, i int) []byte
 }
 
+// decoder returns the values of a column in one row group.
+type decoder func(file.ColumnChunkReader) batchValues
+
 // storedAs is batchValues for one physical type.
 type storedAs[T any] struct {
+	chunk file.ColumnChunkReader
 	batch [batchSize]T
 	spell func(out []byte, value T) []byte
 }
 
-func spelled[T any](spell func([]byte, T) []byte) batchValues { return &storedAs[T]{spell: spell} }
+func spelled[T any](spell func([]byte, T) []byte) decoder {
+	return func(chunk file.ColumnChunkReader) batchValues { return &storedAs[T]{chunk: chunk, spell: spell} }
+}
 
 func (s *storedAs[T]) append(out []byte, i int) []byte { return s.spell(out, s.batch[i]) }
 
-func (s *storedAs[T]) read(chunk file.ColumnChunkReader, definitions, repetitions []int16) (int, error) {
+func (s *storedAs[T]) read(definitions, repetitions []int16) (int, int, error) {
 	// Within one page, the library copies no strings.
-	entries, _, err := chunk.(interface {
+	entries, values, err := s.chunk.(interface {
 		ReadBatchInPage(int64, []T, []int16, []int16) (int64, int, error)
-	}).ReadBatchInPage(batchSize, s.batch[:], definitions, repetitions)
-	return int(entries), err
+	}).ReadBatchInPage(int64(len(definitions)), s.batch[:], definitions, repetitions)
+	return int(entries), values, cmp.Or(err, s.chunk.Err())
 }
 
-func (l *leaf) open(chunk file.ColumnChunkReader) error {
-	l.close()
-	l.chunk = chunk
+func (l *leaf) open(values batchValues, batch int) error {
+	l.values, l.batch, l.full = values, batch, l.column.MaxDefinitionLevel()
 	return l.refill()
 }
 
-// close gives the chunk's buffers back. It was only read, so nothing can be lost.
-func (l *leaf) close() {
-	if l.chunk != nil {
-		_ = l.chunk.Close()
-	}
-}
-
 func (l *leaf) refill() (err error) {
-	l.entry, l.value, l.count = 0, 0, 0
-	if l.chunk.HasNext() {
-		l.count, err = l.values.read(l.chunk, l.definitions[:], l.repetitions[:])
-	}
-	if err = cmp.Or(err, l.chunk.Err()); err != nil {
+	l.entry, l.value = 0, 0
+	if l.count, l.defined, err = l.values.read(l.definitions[:l.batch], l.repetitions[:l.batch]); err != nil {
 		return damaged(err)
 	}
 	return nil
@@ -92,7 +93,7 @@ func (l *leaf) repetition() int16 {
 
 func (l *leaf) advance() error {
 	if l.ended() {
-		return damaged(errors.New("a column has fewer values than there are rows"))
+		return damaged(errFewValues)
 	}
 	if l.entry++; l.ended() {
 		return l.refill()
@@ -100,8 +101,19 @@ func (l *leaf) advance() error {
 	return nil
 }
 
+// skip passes an entry that has no value.
+func (l *leaf) skip() error {
+	if !l.ended() && l.definition() == l.full {
+		return damaged(errors.New("the columns of a group differ on whether it is null"))
+	}
+	return l.advance()
+}
+
 // take appends the next value in the canonical spelling of its kind.
 func (l *leaf) take(out []byte) ([]byte, error) {
+	if l.value >= l.defined || l.definition() != l.full {
+		return out, damaged(errFewValues)
+	}
 	start := len(out)
 	out = l.values.append(out, l.value)
 	l.value++

@@ -5,11 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
-
-	"github.com/apache/arrow-go/v18/arrow/memory"
-	"github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/file"
+	"io/fs"
 
 	"daybook.dev/daybook/internal/data/read/format"
 	"daybook.dev/daybook/internal/data/read/scratch"
@@ -24,37 +20,48 @@ type reader struct {
 	tabular.Row
 	name    string
 	spilled *scratch.File
-	content *io.SectionReader
-	file    *file.Reader
-	leaves  []*leaf
+	groups  groups
 	// fields, names and stated have an entry for each cell.
 	fields []*field
 	names  []string
 	stated []schema.Column
-	// group is the next row group, and left counts the rows left in the one before it.
-	group  int
+	// left counts the rows left in the row group.
 	left   int64
 	buffer []byte
 }
 
 var _ format.TypedReader = (*reader)(nil)
 
-// Open reads the file's schema.
+// Open reads the file's schema, and waits for the memory that its pages need.
 func Open(in format.Input) (format.Reader, error) {
 	spilled, err := in.Scratch.Spill(in.Content)
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{name: in.Name, spilled: spilled, content: io.NewSectionReader(spilled, 0, spilled.Size()), Row: tabular.Row{Unit: tabular.InParquetRows}, buffer: []byte{}}
+	r := &reader{name: in.Name, spilled: spilled, Row: tabular.Row{Unit: tabular.InParquetRows}, buffer: []byte{}}
 	if spilled.Size() == 0 {
 		return r, nil
 	}
-	if err := guard(r.readSchema); err != nil {
+	r.groups = groups{thrift: newThriftReader(io.NewSectionReader(spilled, 0, spilled.Size())), space: in.Scratch}
+	if err = guard(r.readSchema); err == nil && len(r.fields) > 0 {
+		err = guard(func() error { return r.groups.reserve(in.Memory) })
+	}
+	if err != nil {
 		r.Close()
-		return nil, fault.Permanentf("%s: %w", r.name, err)
+		return nil, failure(r.name, err)
 	}
 	return r, nil
 }
+
+// failure is permanent unless the scratch disk is at fault.
+func failure(where string, err error) error {
+	if isOfDisk(err) {
+		return fmt.Errorf("%s: %w", where, err)
+	}
+	return fault.Permanentf("%s: %w", where, err)
+}
+
+func isOfDisk(err error) bool { return errors.As(err, new(*fs.PathError)) }
 
 // guard turns the library's panics over a damaged file into errors.
 func guard(read func() error) (err error) {
@@ -68,24 +75,28 @@ func guard(read func() error) (err error) {
 
 // damaged does not wrap its cause, which may be an io.EOF that is not the end of the rows.
 func damaged(cause error) error {
+	switch {
+	case isOfDisk(cause):
+		return cause
+	case errors.Is(cause, errPageChecksum):
+		return fmt.Errorf("it is damaged: %w: have it sent again", cause)
+	}
 	return fmt.Errorf("it cannot be read as Parquet (%s): have it sent again, whole and without Parquet's own encryption", cause.Error())
 }
 
 func (r *reader) readSchema() (err error) {
-	properties := parquet.NewReaderProperties(memory.DefaultAllocator)
-	properties.BufferedStreamEnabled = true
-	if r.file, err = file.NewParquetReader(r.content, file.WithReadProps(properties)); err != nil {
-		return damaged(err)
+	if r.groups.footer, err = readFooter(r.groups.thrift); err != nil {
+		return err
 	}
-	tree := r.file.MetaData().Schema
+	tree := r.groups.schema
 	if tree.NumColumns() > tabular.MaxColumns {
 		return fmt.Errorf("it has more than the limit of %d columns", tabular.MaxColumns)
 	}
 	for i := range tree.NumColumns() {
-		r.leaves = append(r.leaves, newLeaf(tree.Column(i)))
+		r.groups.leaves = append(r.groups.leaves, newLeaf(tree.Column(i)))
 	}
 	root := &field{}
-	if err := root.addChildren(tree.Root(), r.leaves, 1); err != nil {
+	if err := root.addChildren(tree.Root(), r.groups.leaves, 1); err != nil {
 		return err
 	}
 	r.flatten(root, "")
@@ -120,14 +131,14 @@ func (r *reader) Next() (*tabular.Row, error) {
 	r.Line++
 	err := guard(r.readRow)
 	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, fault.Permanentf("%s, row %d: %w", r.name, r.Line, err)
+		return nil, failure(fmt.Sprintf("%s, row %d", r.name, r.Line), err)
 	}
 	return &r.Row, err
 }
 
 func (r *reader) readRow() (err error) {
 	for r.left <= 0 {
-		if err := r.openGroup(); err != nil {
+		if r.left, err = r.groups.open(); err != nil {
 			return err
 		}
 	}
@@ -152,40 +163,14 @@ func (r *reader) readRow() (err error) {
 	return nil
 }
 
-func (r *reader) openGroup() error {
-	if slices.ContainsFunc(r.leaves, func(l *leaf) bool { return !l.ended() }) {
-		return damaged(errors.New("a column has more values than there are rows"))
-	}
-	if r.group == r.file.NumRowGroups() {
-		return io.EOF
-	}
-	group := r.file.RowGroup(r.group)
-	if r.group, r.left = r.group+1, group.NumRows(); r.left <= 0 {
-		return nil
-	}
-	for i, leaf := range r.leaves {
-		stored, err := group.MetaData().ColumnChunk(i)
-		if err != nil {
-			return damaged(err)
-		}
-		if err := verifyPages(r.content, stored); err != nil {
-			return err
-		}
-		chunk, err := group.Column(i)
-		if err != nil {
-			return damaged(err)
-		}
-		if err := leaf.open(chunk); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (r *reader) Close() (notes []format.Note) {
-	for _, leaf := range r.leaves {
-		leaf.close()
-		if path := leaf.column.Path(); leaf.isBinary {
+	r.groups.close()
+	for i, leaf := range r.groups.leaves {
+		path := leaf.column.Path()
+		if r.groups.unknown[i] {
+			notes = append(notes, format.Note{Kind: "unknown " + path, Text: path + " has a logical type that is not known, and is read as it is stored"})
+		}
+		if leaf.isBinary {
 			notes = append(notes, format.Note{Kind: "binary " + path, Text: fmt.Sprintf("%s holds bytes, which are read as text in base64", path)})
 		}
 	}

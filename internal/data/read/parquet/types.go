@@ -28,27 +28,27 @@ func newLeaf(column *pqschema.Column) *leaf {
 	switch column.PhysicalType() {
 	case parquet.Types.Boolean:
 		l.is(tabular.KindBoolean, schema.Boolean)
-		l.values = spelled(strconv.AppendBool)
+		l.decode = spelled(strconv.AppendBool)
 	case parquet.Types.Int32:
 		spell := l.integers(1<<32 - 1)
-		l.values = spelled(func(out []byte, v int32) []byte { return spell(out, int64(v)) })
+		l.decode = spelled(func(out []byte, v int32) []byte { return spell(out, int64(v)) })
 	case parquet.Types.Int64:
-		l.values = spelled(l.integers(1<<64 - 1))
+		l.decode = spelled(l.integers(1<<64 - 1))
 	case parquet.Types.Int96:
 		l.is(tabular.KindTime, schema.Timestamp)
-		l.values = spelled(func(out []byte, v parquet.Int96) []byte { return v.ToTime().AppendFormat(out, timestampLayout) })
+		l.decode = spelled(func(out []byte, v parquet.Int96) []byte { return v.ToTime().AppendFormat(out, timestampLayout) })
 	case parquet.Types.Float:
 		l.is(tabular.KindFloat, schema.Float)
-		l.values = spelled(func(out []byte, v float32) []byte { return appendFloat(out, float64(v)) })
+		l.decode = spelled(func(out []byte, v float32) []byte { return appendFloat(out, float64(v)) })
 	case parquet.Types.Double:
 		l.is(tabular.KindFloat, schema.Float)
-		l.values = spelled(appendFloat)
+		l.decode = spelled(appendFloat)
 	case parquet.Types.ByteArray:
 		spell := l.bytes()
-		l.values = spelled(func(out []byte, v parquet.ByteArray) []byte { return spell(out, v) })
+		l.decode = spelled(func(out []byte, v parquet.ByteArray) []byte { return spell(out, v) })
 	default:
 		spell := l.bytes()
-		l.values = spelled(func(out []byte, v parquet.FixedLenByteArray) []byte { return spell(out, v) })
+		l.decode = spelled(func(out []byte, v parquet.FixedLenByteArray) []byte { return spell(out, v) })
 	}
 	return l
 }
@@ -114,7 +114,7 @@ func (l *leaf) bytes() func(out, v []byte) []byte {
 	l.is(tabular.KindText, schema.Text)
 	switch t := l.column.LogicalType().(type) {
 	case pqschema.StringLogicalType, pqschema.EnumLogicalType, pqschema.JSONLogicalType:
-		return func(out, v []byte) []byte { return append(out, v...) }
+		return func(out, v []byte) []byte { return append(out, clipped(v)...) }
 	case pqschema.UUIDLogicalType:
 		return func(out, v []byte) []byte {
 			return fmt.Appendf(out, "%x-%x-%x-%x-%x", v[:4], v[4:6], v[6:8], v[8:10], v[10:])
@@ -132,8 +132,11 @@ func (l *leaf) bytes() func(out, v []byte) []byte {
 		}
 	}
 	l.isBinary = true
-	return base64.StdEncoding.AppendEncode
+	return func(out, v []byte) []byte { return base64.StdEncoding.AppendEncode(out, clipped(v)) }
 }
+
+// clipped saves copying all of a value that is too long for a row. What it leaves is still too long.
+func clipped(v []byte) []byte { return v[:min(len(v), tabular.MaxRowBytes+1)] }
 
 func (l *leaf) decimals(t pqschema.DecimalLogicalType) func([]byte, *big.Int) []byte {
 	l.kind = tabular.KindDecimal

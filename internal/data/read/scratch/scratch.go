@@ -1,4 +1,4 @@
-// Package scratch keeps the temporary files of a refresh within spec.worker.scratchSize.
+// Package scratch keeps the temporary files of a refresh within spec.worker.scratchSize, and its readers within the worker's memory.
 package scratch
 
 import (

@@ -1,0 +1,32 @@
+"""Writes Parquet files into the folder that it is given."""
+
+import decimal
+import os
+import sys
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+os.chdir(sys.argv[1])
+numbers = range(700)
+mixed = pa.table({
+    "id": numbers,
+    "ok": [None if i % 7 == 0 else i % 3 == 0 for i in numbers],
+    "text": [None if i % 5 == 0 else "x" * (i % 4) + str(i) * (i % 2) for i in numbers],
+    "list": [None if i % 9 == 0 else [{"n": i}] * (i % 3) for i in numbers],
+})
+for codec in ["none", "snappy", "gzip", "brotli", "zstd", "lz4"]:
+    pq.write_table(mixed, codec, compression=codec, row_group_size=600)
+pq.write_table(mixed, "deltas", data_page_version="2.0", use_dictionary=False, write_batch_size=300, data_page_size=100,
+               column_encoding={"id": "DELTA_BINARY_PACKED", "text": "DELTA_BYTE_ARRAY"})
+
+cents = pa.table({"net": [None if i % 5 == 0 else decimal.Decimal(i - 300).scaleb(-2) for i in numbers]})
+for version in ["1.0", "2.0"]:
+    pq.write_table(cents, "cents" + version, data_page_version=version, use_dictionary=False, write_batch_size=300, data_page_size=100,
+                   column_encoding="DELTA_BYTE_ARRAY")
+
+# Each of these columns is one page of over 4 MB in the first row group.
+long = pa.array(["y" * 7000] * len(numbers))
+for i in range(40):
+    mixed = mixed.append_column(f"long{i}", long)
+pq.write_table(mixed, "wide", compression="zstd", use_dictionary=["text"], data_page_size=1 << 30, row_group_size=600)
