@@ -141,7 +141,9 @@ func itKeepsDays() {
 		q.SQL(digits)
 		q.Run.DryRun = true
 		q.With(byDay)
-		result := q.Asking("SELECT $day AS day FROM digits a, digits b, digits c, digits d, digits e, digits f, digits g, digits h, digits i, digits j").Refresh()
+		// Without the hint, MySQL would join a billion rows before it sent one.
+		result := q.Asking("SELECT /*+ NO_BNL() */ $day AS day FROM digits a, digits b, digits c, digits d, digits e, " +
+			"digits f, digits g, digits h, digits i, digits j").Refresh()
 		Expect(result.Found).To(And(HaveLen(21), ContainElements("day (date) | _param_day (date)", "2026-10-15 | 2026-10-15")))
 		Expect(result.Notes).To(ConsistOf("ran the query for the first of 2 combinations: day=2026-10-15"))
 		result = q.Asking("SELECT d FROM digits WHERE $day > $today").Refresh()
