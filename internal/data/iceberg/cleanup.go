@@ -9,6 +9,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"sort"
 	"sync"
 	"time"
 
@@ -23,6 +24,14 @@ import (
 // cleanUpsPerRetention keeps clean-ups rare, since each reads every retained manifest.
 const cleanUpsPerRetention = 4
 
+// Each version lists all retained snapshots, so keeping them all would take the square of their number.
+const (
+	// keptVersions is how many of the newest stay.
+	keptVersions = 10
+	// versionGrace is how long any other stays after it was replaced, for a reader that has just learnt its name.
+	versionGrace = 10 * time.Minute
+)
+
 const (
 	stemPattern   = ownPrefix + uuidPattern + `(-` + checksumPattern + `)?`
 	hiddenPattern = `\.daybook-[0-9a-f]{20}\.part`
@@ -34,7 +43,7 @@ var ownNames = map[string]func() *regexp.Regexp{
 	metadataFolder: lazy.Regexp(`^(` + stemPattern + `(-record\.json|-list\.avro|-m\d+\.avro|` + stagingPattern + `)|` + hiddenPattern + `)$`),
 }
 
-// cleanUpDue reports whether a commit should be followed by CleanUp.
+// cleanUpDue reports whether a commit should be followed by a search for unused files.
 func (t *Table) cleanUpDue(c Change) bool {
 	if c.Retention <= 0 || !t.state.Exists {
 		return false
@@ -45,20 +54,44 @@ func (t *Table) cleanUpDue(c Change) bool {
 
 // CleanUp deletes the files that Daybook named, that no snapshot of t refers to, and that the store stamped more
 // than the retention before t's version. Other writers are safe: one that opened an earlier version can no
-// longer commit, and the files of any other are younger than this version.
+// longer commit, and the files of any other are younger than this version. It also deletes old versions, and after most
+// commits nothing else.
 func (t *Table) CleanUp(ctx context.Context, retention time.Duration) error {
 	if retention <= 0 || !t.state.Exists {
 		return nil
 	}
-	unused, err := t.unusedFiles(ctx, retention)
-	if err == nil {
-		err = inParallel(ctx, unused, t.store.Remove)
+	err := inParallel(ctx, t.oldVersions(), t.store.Remove)
+	if err == nil && !t.onlyVersionsDue {
+		var unused []string
+		if unused, err = t.unusedFiles(ctx, retention); err == nil {
+			err = inParallel(ctx, unused, t.store.Remove)
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("cleaning up the table at %s: %w", t.location(), err)
 	}
 	return nil
 }
+
+// oldVersions returns the paths of the versions that neither a reader nor a rollback needs.
+func (t *Table) oldVersions() (paths []string) {
+	needed := map[int]bool{t.spared: true}
+	for _, snapshot := range t.metadata.Snapshots() {
+		if summaryOf(&snapshot)[summaryRestorable] == "" {
+			needed[versionOfSnapshot(&snapshot)] = true
+		}
+	}
+	listed, cutoff := slices.Sorted(maps.Keys(t.versions)), t.versions[t.version].Add(-versionGrace)
+	for i, version := range listed[:max(0, len(listed)-1)] {
+		if version <= t.version-keptVersions && !needed[version] && isBefore(t.versions[listed[i+1]], cutoff) {
+			paths = append(paths, t.versionPath(version))
+		}
+	}
+	return paths
+}
+
+// Spare keeps a version out of this Table's clean-up: an engine may be about to read it, if a catalog has just pointed at it.
+func (t *Table) Spare(uri string) { t.spared, _ = versionOf(path.Base(uri)) }
 
 func (t *Table) unusedFiles(ctx context.Context, retention time.Duration) (unused []string, _ error) {
 	version, err := t.store.Stat(ctx, t.versionPath(t.version))
@@ -98,6 +131,15 @@ func (t *Table) referencedNames(ctx context.Context) (map[string]bool, error) {
 		referenced[path.Base(snapshot.ManifestList)] = true
 		referenced[path.Base(summaryOf(&snapshot)[summaryRecord])] = true
 		referenced[path.Base(summaryOf(&snapshot)[summarySources])] = true
+		referenced[path.Base(summaryOf(&snapshot)[summaryBase])] = true
+	}
+	// The sources may be in the record of a snapshot that has expired.
+	if name := t.currentSummary(summarySources); name != "" {
+		if stored, err := t.readRecord(ctx, name); stored.Delta != nil {
+			referenced[path.Base(stored.Delta.Base)] = true
+		} else if err != nil && !IsDamage(err) {
+			return nil, err
+		}
 	}
 	var mutex sync.Mutex
 	err := inParallel(ctx, history, func(ctx context.Context, snapshot icetable.Snapshot) error {
@@ -168,7 +210,7 @@ func (t *Table) Expire(ctx context.Context, c Change) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if len(committed.Notes) > 0 { // The hint may name a version that a clean-up would delete.
+	if t.onlyVersionsDue = false; len(committed.Notes) > 0 { // The hint may name a version that a clean-up would delete.
 		return false, errors.New(committed.Notes[0])
 	}
 	return len(t.metadata.Snapshots()) <= before, nil
@@ -190,11 +232,14 @@ func (d *draft) expire(ctx context.Context, next *icetable.MetadataBuilder, c Ch
 	if err != nil {
 		return err
 	}
-	for count > 0 && !isBefore(d.versions[versionOfSnapshot(&history[count])], fresh.ModTime.Add(-c.Retention)) {
-		count--
-	}
-	if count == 0 {
-		return nil
+	var failures error
+	count = sort.Search(count, func(i int) bool {
+		replaced, err := d.stampOf(ctx, &history[i+1])
+		failures = errors.Join(failures, err)
+		return !isBefore(replaced, fresh.ModTime.Add(-c.Retention))
+	})
+	if count == 0 || failures != nil {
+		return failures
 	}
 	var expired []int64
 	for _, snapshot := range history[:count] {
@@ -210,6 +255,18 @@ func (d *draft) expire(ctx context.Context, next *icetable.MetadataBuilder, c Ch
 	// The log names the version of each kept commit but the new one. Build adds the last of those entries.
 	next.TrimMetadataLogs(len(lastOfEachCommit(history[count:])) - 1)
 	return errors.Join(next.RemoveSnapshots(expired, false), next.RemoveSchemas(unused))
+}
+
+// stampOf returns the store's time for a snapshot: that of its version, or else of its manifest list. It is zero if both are gone.
+func (t *Table) stampOf(ctx context.Context, snapshot *icetable.Snapshot) (time.Time, error) {
+	if stamp, ok := t.versions[versionOfSnapshot(snapshot)]; ok {
+		return stamp, nil
+	}
+	list, err := t.store.Stat(ctx, t.metadataPath(path.Base(snapshot.ManifestList)))
+	if errors.Is(err, fs.ErrNotExist) {
+		return time.Time{}, nil
+	}
+	return list.ModTime, err
 }
 
 // expirable counts the oldest snapshots that have expired by the workers' clocks. The newest is never among them.

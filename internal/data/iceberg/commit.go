@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	icetable "github.com/apache/iceberg-go/table"
+
 	"daybook.dev/daybook/internal/book"
 	"daybook.dev/daybook/internal/data/schema"
 	"daybook.dev/daybook/internal/fault"
@@ -91,7 +93,8 @@ func (t *Table) Commit(ctx context.Context, c Change) (Committed, error) {
 	}
 	ctx, cancel := withGrace(ctx)
 	defer cancel()
-	committed := Committed{State: t.state, CleanUpDue: due}
+	t.onlyVersionsDue = !due && c.Retention > 0 && len(t.oldVersions()) > 0
+	committed := Committed{State: t.state, CleanUpDue: due || t.onlyVersionsDue}
 	if err := t.WriteHint(ctx, c.Scratch); err != nil {
 		// The hint may name a version that a clean-up would delete.
 		committed.CleanUpDue = false
@@ -118,7 +121,8 @@ func (t *Table) commit(ctx context.Context, c Change) error {
 	if err != nil {
 		return err
 	}
-	err = t.createVersion(ctx, t.version+1, content)
+	snapshotID := metadata.CurrentSnapshot().SnapshotID
+	err = t.createVersion(ctx, t.version+1, snapshotID, content)
 	if errors.Is(err, ErrConflict) {
 		return err
 	}
@@ -132,7 +136,7 @@ func (t *Table) commit(ctx context.Context, c Change) error {
 	if err != nil {
 		return err
 	}
-	if err := t.confirm(ctx, t.version+1, metadata.CurrentSnapshot().SnapshotID); err != nil {
+	if err := t.confirm(ctx, t.version+1, snapshotID); err != nil {
 		return err
 	}
 	clear(t.manifests)
@@ -159,7 +163,7 @@ func (t *Table) check(manifests []manifest, c Change) (layout, error) {
 
 // createVersion is the commit itself. An error does not prove that it failed: the response may have been lost, or a
 // retry may have found its own first attempt. So it compares the stored bytes, which hold a random snapshot id.
-func (f folder) createVersion(ctx context.Context, version int, content []byte) error {
+func (f folder) createVersion(ctx context.Context, version int, snapshotID int64, content []byte) error {
 	path := f.versionPath(version)
 	createErr := f.store.CreateIfAbsent(ctx, path, content)
 	if createErr == nil {
@@ -171,6 +175,10 @@ func (f folder) createVersion(ctx context.Context, version int, content []byte) 
 	case err == nil && bytes.Equal(stored, content):
 		return nil
 	case err == nil:
+		// Its first attempt may have won so long ago that the name was cleaned up, and then taken by a slow writer.
+		if _, later, err := f.versionAfter(ctx, version); err != nil || later != nil && later.SnapshotByID(snapshotID) != nil {
+			return err
+		}
 		return fault.Transientf("%w", ErrConflict)
 	case errors.Is(err, fs.ErrNotExist) && !errors.Is(createErr, fs.ErrExist):
 		return createErr
@@ -184,22 +192,28 @@ func (f folder) createVersion(ctx context.Context, version int, content []byte) 
 func (t *Table) confirm(ctx context.Context, version int, snapshotID int64) error {
 	ctx, cancel := withGrace(ctx)
 	defer cancel()
-	newest, stamps, _, err := t.listVersions(ctx)
+	stamps, later, err := t.versionAfter(ctx, version)
 	if err != nil {
-		return fault.Transientf(unknownOutcome, err)
+		return err
 	}
-	if newest > version {
-		metadata, err := t.readVersion(ctx, newest)
-		if err != nil {
-			return fault.Transientf(unknownOutcome, err)
-		}
-		if metadata.SnapshotByID(snapshotID) == nil {
-			// Its files are left to a clean-up, which can tell whether anything refers to them.
-			return fault.Transientf("%w", errors.Join(ErrConflict, t.store.Remove(ctx, t.versionPath(version))))
-		}
+	if later != nil && later.SnapshotByID(snapshotID) == nil {
+		// Its files are left to a clean-up, which can tell whether anything refers to them.
+		return fault.Transientf("%w", errors.Join(ErrConflict, t.store.Remove(ctx, t.versionPath(version))))
 	}
 	t.versions = stamps
 	return nil
+}
+
+// versionAfter returns the versions' time stamps, and the newest version if that is later than the one just tried.
+func (f folder) versionAfter(ctx context.Context, tried int) (stamps map[int]time.Time, later icetable.Metadata, _ error) {
+	newest, stamps, _, err := f.listVersions(ctx)
+	if err == nil && newest > tried {
+		later, err = f.readVersion(ctx, newest)
+	}
+	if err != nil {
+		return nil, nil, fault.Transientf(unknownOutcome, err)
+	}
+	return stamps, later, nil
 }
 
 // withGrace returns a context that outlives ctx by at most gracePeriod.

@@ -15,6 +15,7 @@ import (
 const (
 	adviceForFile = "restore that file from a backup, or rebuild the table: " +
 		"a Snapshot by a refresh with force, and an Append by loading it again into another spec.table.path"
+	adviceForRecord  = "restore that file from a backup, or go on without it by a refresh with force"
 	adviceForVersion = "restore that file from a backup, or give up its commit: " +
 		"a Snapshot by a refresh with force, and any table by deleting " + hintName + " and what is left of that file"
 )

@@ -141,13 +141,23 @@ func (d *draft) checkRefusesOverwrite(ctx context.Context, path string) error {
 }
 
 func (d *draft) writeRecord(ctx context.Context, c Change) error {
-	content, err := json.Marshal(record{Result: c.Result, Sources: c.Sources, Memory: c.Memory, Entries: c.Entries})
+	stored, err := d.shrink(ctx, record{
+		Result: c.Result, Properties: restorableAfter(d.state, c), Sources: c.Sources, Memory: c.Memory, Entries: c.Entries,
+	})
+	if err != nil {
+		return err
+	}
+	content, err := json.Marshal(stored)
 	if err != nil {
 		return err
 	}
 	recordPath := d.create(ctx, "-record.json", content)
 	summary := d.summary
 	summary[summaryRunUID], summary[summaryRunAt] = c.RunUID, formatTime(c.At)
+	summary[summaryRestorable] = "true"
+	if stored.Delta != nil {
+		summary[summaryBase] = stored.Delta.Base
+	}
 	if c.restores != nil {
 		summary[summaryRestored] = strconv.Itoa(c.restores.version)
 	}

@@ -136,7 +136,7 @@ func (t *Table) WriteHint(ctx context.Context, scratch string) error {
 		return err
 	}
 	// A later commit may have written its hint just before this one lands, so check for a newer version afterwards.
-	for version := t.version; ; version++ {
+	for version := t.version; ; {
 		if err := os.WriteFile(local.Name(), []byte(strconv.Itoa(version)), 0o600); err != nil {
 			return err
 		}
@@ -144,10 +144,11 @@ func (t *Table) WriteHint(ctx context.Context, scratch string) error {
 		if err := t.store.Deliver(ctx, hint); err != nil {
 			return err
 		}
-		if _, err := t.store.Stat(ctx, t.versionPath(version+1)); errors.Is(err, fs.ErrNotExist) {
-			return nil
-		} else if err != nil {
+		// The very next version may have been cleaned up already.
+		newest, _, _, err := t.listVersions(ctx)
+		if err != nil || newest <= version {
 			return err
 		}
+		version = newest
 	}
 }

@@ -48,6 +48,10 @@ const (
 	summaryRecord = "daybook.record"
 	// summarySources is the path of the record that holds the snapshot's Sources: its own, or an earlier one.
 	summarySources = "daybook.sources"
+	// summaryBase is the path of the record that the commit's own is a delta of, if it is one.
+	summaryBase = "daybook.base"
+	// summaryRestorable says that the record has the commit's properties, so that a rollback does not need its version.
+	summaryRestorable = "daybook.restorable"
 	// summaryRestored, on a rollback, is the version that it went back to.
 	summaryRestored = "daybook.restored"
 	summaryRows     = "total-records"
@@ -89,17 +93,24 @@ func stateOf(metadata icetable.Metadata, owner Owner, formerName string) (State,
 
 // propertiesAfter returns the properties that a change sets.
 func propertiesAfter(before State, c Change) iceberg.Properties {
-	properties := iceberg.Properties{
-		propertyFormat:         strconv.Itoa(FormatVersion),
-		propertyOwnerNamespace: before.Owner.Namespace,
-		propertyOwnerName:      before.Owner.Name,
-		propertyGC:             "false",
-	}
+	properties := restorableAfter(before, c)
+	properties[propertyFormat], properties[propertyGC] = strconv.Itoa(FormatVersion), "false"
+	properties[propertyOwnerNamespace], properties[propertyOwnerName] = before.Owner.Namespace, before.Owner.Name
+	return properties
+}
+
+// restorableAfter returns the properties that a rollback to a change puts back.
+func restorableAfter(before State, c Change) iceberg.Properties {
+	properties := iceberg.Properties{}
 	if !c.LastRefresh.IsZero() {
 		properties[propertyLastRefresh] = formatTime(c.LastRefresh)
+	} else if !before.LastRefresh.IsZero() {
+		properties[propertyLastRefresh] = formatTime(before.LastRefresh)
 	}
 	if !c.Backfill && c.At.After(before.LatestAt) {
 		properties[propertyLatestAt] = formatTime(c.At)
+	} else if !before.LatestAt.IsZero() {
+		properties[propertyLatestAt] = formatTime(before.LatestAt)
 	}
 	if c.restores != nil {
 		properties[propertyLastRefresh], properties[propertyLatestAt] = c.restores.lastRefresh, c.restores.latestAt

@@ -2,10 +2,14 @@ package iceberg
 
 import (
 	"context"
+	"errors"
+	"io/fs"
+	"path"
 	"slices"
 	"strconv"
 	"time"
 
+	"github.com/apache/iceberg-go"
 	icetable "github.com/apache/iceberg-go/table"
 
 	"daybook.dev/daybook/internal/book"
@@ -100,16 +104,15 @@ func (t *Table) Restoring(ctx context.Context, id string) (c Change, _ error) {
 	if err != nil {
 		return c, err
 	}
-	version, err := t.readVersion(ctx, versionOfSnapshot(stored))
+	properties, err := t.propertiesAt(ctx, stored)
 	if err != nil {
 		return c, err
 	}
-	properties := version.Properties()
 	c.restores = &restoration{versionOfSnapshot(stored), properties[propertyLastRefresh], properties[propertyLatestAt]}
-	if c.Columns, err = columnsOf(version.CurrentSchema(), properties); err != nil {
+	if c.Columns, err = t.columnsIn(stored, properties); err != nil {
 		return c, err
 	}
-	record, err := t.readRecord(ctx, summaryOf(stored)[summaryRecord])
+	record, err := t.expandRecord(ctx, summaryOf(stored)[summaryRecord])
 	if c.Memory = record.Memory; err != nil && (!IsDamage(err) || !t.recovery.WithoutMemory) {
 		return c, err
 	}
@@ -120,6 +123,24 @@ func (t *Table) Restoring(ctx context.Context, id string) (c Change, _ error) {
 	now, err := t.Snapshot(ctx, "")
 	c.Add, c.Remove = without(then.Files, now.Files), without(now.Files, then.Files)
 	return c, err
+}
+
+// propertiesAt returns the properties that a commit left: from its record, or else from its version.
+func (t *Table) propertiesAt(ctx context.Context, snapshot *icetable.Snapshot) (iceberg.Properties, error) {
+	stored, err := t.readRecord(ctx, summaryOf(snapshot)[summaryRecord])
+	if stored.Properties != nil || err != nil && !IsDamage(err) {
+		return stored.Properties, err
+	}
+	number := versionOfSnapshot(snapshot)
+	version, err := t.readVersion(ctx, number)
+	// Once a version is deleted, a slow writer may leave another under its name.
+	if errors.Is(err, fs.ErrNotExist) || err == nil && version.SnapshotByID(snapshot.SnapshotID) == nil {
+		return nil, damagef("neither %s nor %s says how that refresh left the table: restore one of them from a backup, or choose another time",
+			t.metadataPath(path.Base(summaryOf(snapshot)[summaryRecord])), t.versionPath(number))
+	} else if err != nil {
+		return nil, err
+	}
+	return version.Properties(), nil
 }
 
 func without(files, others []DataFile) []DataFile {

@@ -12,15 +12,21 @@ import (
 	"slices"
 	"time"
 
+	"github.com/apache/iceberg-go"
+
 	"daybook.dev/daybook/internal/book"
 )
 
 // record holds a commit's larger values. It has a file of its own because each metadata file repeats
 // every snapshot's summary.
 type record struct {
-	Result  json.RawMessage `json:"result,omitempty"`
-	Sources Sources         `json:"sources,omitzero"`
-	Memory  json.RawMessage `json:"memory,omitempty"`
+	Result json.RawMessage `json:"result,omitempty"`
+	// Properties are those of the table's that a rollback puts back.
+	Properties iceberg.Properties `json:"properties,omitzero"`
+	Sources    Sources            `json:"sources,omitzero"`
+	Memory     json.RawMessage    `json:"memory,omitempty"`
+	// Delta stands in for Sources.Each and Memory.
+	Delta *delta `json:"delta,omitempty"`
 	// Entries come last, so that a reader of the other fields need not parse them.
 	Entries []book.Entry `json:"entries,omitempty"`
 }
@@ -46,7 +52,7 @@ func (t *Table) Sources(ctx context.Context) (Sources, error) {
 	if name == "" {
 		return Sources{}, nil
 	}
-	stored, err := t.readRecord(ctx, name)
+	stored, err := t.expandRecord(ctx, name)
 	if err != nil && !IsDamage(err) {
 		return Sources{}, fmt.Errorf("reading which files the table at %s holds: %w", t.location(), err)
 	}
@@ -73,7 +79,7 @@ func (t *Table) Memory(ctx context.Context) (json.RawMessage, error) {
 	if name == "" {
 		return nil, nil
 	}
-	stored, err := t.readRecord(ctx, name)
+	stored, err := t.expandRecord(ctx, name)
 	if err != nil && (!IsDamage(err) || !t.recovery.WithoutMemory) {
 		return nil, fmt.Errorf("reading what the table at %s knows of earlier files: %w", t.location(), err)
 	}
@@ -94,28 +100,34 @@ func (t *Table) FindRun(ctx context.Context, uid string) (result json.RawMessage
 	return stored.Result, true, nil
 }
 
-// readRecord returns a record without its Entries.
-func (f folder) readRecord(ctx context.Context, name string) (record, error) {
-	return f.decodeRecord(ctx, name, func(content []byte) []byte {
+// readRecord returns a record without its Entries. Its values are shared, and must not be changed.
+func (t *Table) readRecord(ctx context.Context, name string) (record, error) {
+	if cached, ok := t.records.Load(name); ok {
+		return cached.(record), nil
+	}
+	stored, err := t.decodeRecord(ctx, name, func(content []byte) []byte {
 		if rest, _, found := bytes.Cut(content, []byte(entriesStart)); found {
 			return append(slices.Clip(rest), '}')
 		}
 		return content
 	})
+	if err == nil {
+		t.records.Store(name, stored)
+	}
+	return stored, err
 }
 
 func (f folder) decodeRecord(ctx context.Context, name string, part func([]byte) []byte) (record, error) {
-	const advice = "restore that file from a backup, or go on without it by a refresh with force"
 	recordPath := f.metadataPath(path.Base(name))
 	content, err := f.read(ctx, recordPath)
 	if errors.Is(err, fs.ErrNotExist) {
-		return record{}, damagef("%s is lost: %s", recordPath, advice)
+		return record{}, damagef("%s is lost: %s", recordPath, adviceForRecord)
 	} else if err != nil {
 		return record{}, err
 	}
 	var stored record
 	if err := cmp.Or(verify(recordPath, checksumOf(content)), json.Unmarshal(part(content), &stored)); err != nil {
-		return record{}, damagef("%s is damaged (%w): %s", recordPath, err, advice)
+		return record{}, damagef("%s is damaged (%w): %s", recordPath, err, adviceForRecord)
 	}
 	return stored, nil
 }

@@ -62,9 +62,15 @@ type Table struct {
 	renamed map[string]string
 	// versions holds the store's time stamp for each metadata file.
 	versions map[int]time.Time
+	// spared is a version that CleanUp leaves, or 0.
+	spared int
+	// onlyVersionsDue says that the last commit asked for a clean-up of nothing but old versions.
+	onlyVersionsDue bool
 
 	// manifests caches the manifests of each snapshot that has been read.
 	manifests map[int64][]manifest
+	// records caches each record that has been read, by its path in a summary.
+	records sync.Map
 
 	// staged spares Entries the reading of the record that this Table wrote last.
 	staged struct {
@@ -103,11 +109,15 @@ func (t *Table) load(ctx context.Context) error {
 	if err != nil || version == 0 {
 		return err
 	}
-	t.versions = stamps
 	metadata, err := t.readVersion(ctx, version)
-	if _, listed := stamps[version]; !listed && errors.Is(err, fs.ErrNotExist) {
-		err = damagef("%s is lost, though %s names it as the newest version: %s", t.versionPath(version), hintName, adviceForVersion)
+	if _, listed := stamps[version]; errors.Is(err, fs.ErrNotExist) {
+		if newest, _, _, _ := t.listVersions(ctx); newest > version { // A clean-up has overtaken this reader.
+			return t.load(ctx)
+		} else if !listed {
+			err = damagef("%s is lost, though %s names it as the newest version: %s", t.versionPath(version), hintName, adviceForVersion)
+		}
 	}
+	t.versions = stamps
 	switch {
 	case IsDamage(err) && t.recovery.WithoutNewest:
 		return t.fallBack(ctx, version, err)

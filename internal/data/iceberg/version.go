@@ -61,6 +61,8 @@ func (t *Table) builder() (*icetable.MetadataBuilder, error) {
 	if err != nil {
 		return nil, err
 	}
+	// The log names only versions that stay. Build adds the current one, and the next is not in it.
+	next.TrimMetadataLogs(keptVersions - 2)
 	keys := slices.Collect(maps.Keys(t.metadata.Properties()))
 	return next, next.RemoveProperties(slices.DeleteFunc(keys, func(key string) bool { return !strings.HasPrefix(key, propertyReading) }))
 }

@@ -53,7 +53,6 @@ func checkDatasource(f *findings.List, ds *v1alpha1.Datasource, w World) *resolv
 	checkCatalog(f, spec.Table.Catalog, w)
 	checkShards(f, ds, w)
 	checkRetention(f, spec)
-	warnOfLongHistory(f, spec, w.At)
 	if resolved.ScopeOK {
 		for _, use := range unknownParams(resolved.Scope, keysPath, spec.Keys, spec.Where) {
 			f.Invalid(use.path, use.name, "%s", use.fix)

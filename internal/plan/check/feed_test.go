@@ -236,13 +236,9 @@ var _ = It("refuses empty objects, which break the CRDs' rules, without a panic"
 	}
 })
 
-var _ = DescribeTable("A schedule that keeps over 1,000 snapshots gets a warning", func(changes string, warnings ...string) {
-	Expect(check.Feed(specs.Sales(changes), nil, specs.World())).To(specs.AcceptWith(warnings...))
-},
-	Entry(nil, `schedule: "*/10 * * * *"`, "spec.table.retention: this schedule makes over 1,000 snapshots"),
-	Entry(nil, `schedule: "*/10 * * * *", table: {retention: 160h}`),
-	Entry(nil, `schedule: "*/15 * * * *"`),
-)
+var _ = It("A schedule that keeps thousands of snapshots gets no warning", func() {
+	Expect(check.Feed(specs.Sales(`schedule: "*/5 * * * *"`), nil, specs.World())).To(specs.AcceptWith())
+})
 
 func BenchmarkCheckThousandCombinations(b *testing.B) {
 	w, ds := specs.World(), specs.Sales(`variables: ["branch = a, b, c, d, e, f, g, h, i, j", "day = today-100 .. today"],

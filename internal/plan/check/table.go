@@ -5,14 +5,12 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/fault"
 	"daybook.dev/daybook/internal/placeholders"
 	"daybook.dev/daybook/internal/plan/connections"
 	"daybook.dev/daybook/internal/plan/findings"
-	"daybook.dev/daybook/internal/plan/timing"
 	"daybook.dev/daybook/internal/plan/valid"
 )
 
@@ -94,20 +92,4 @@ func checkRetention(f *findings.List, spec *v1alpha1.DatasourceSpec) {
 		f.Invalid(path, string(stated), "it must be above timeout (%s), so that a Run which is tried again finds its commit: raise it, or lower timeout",
 			cmp.Or(spec.Timeout, "1h"))
 	}
-}
-
-// warnOfLongHistory warns of quadratic growth: each retained version of a table lists all its retained snapshots.
-func warnOfLongHistory(f *findings.List, spec *v1alpha1.DatasourceSpec, from time.Time) {
-	const manySnapshots = 1000
-	cron, err := timing.Schedule(&spec.FeedSpec)
-	if err != nil || cron == nil {
-		return
-	}
-	end := from.Add(spec.RetentionOrDefault())
-	for range manySnapshots + 1 {
-		if from = cron.Next(from); from.IsZero() || from.After(end) {
-			return
-		}
-	}
-	f.Warn(tablePath.Child("retention"), "this schedule makes over 1,000 snapshots in that time, whose metadata takes about a gigabyte or more: shorten it")
 }

@@ -69,6 +69,7 @@ func (c jdbcCatalog) follow(ctx context.Context, table *iceberg.Table) (strayed 
 	case !isInFolder(held, newest.Folder):
 		return false, errForeign
 	default:
+		table.Spare(held)
 		return !newest.Retains(held), raceUnless(c.query(ctx, updateEntry, newest.URI, held))
 	}
 }

@@ -216,6 +216,21 @@ var _ = Describe("The JDBC catalog", func() {
 		expectInStep(c, r.Refresh())
 	})
 
+	It("keeps the version that it points at, and for one more commit", func() {
+		held := r.RefreshAsOf(daysAgo(1)).Table.Location + "/metadata/v1.metadata.json"
+		c.setDown(true)
+		for range 11 {
+			r.RefreshAsOf(daysAgo(1))
+		}
+		Expect(rowsIn(c)).To(BeEquivalentTo(1))
+		c.setDown(false)
+		expectInStep(c, r.Refresh())
+		Expect(readURI(held)).NotTo(BeEmpty())
+		Expect(r.Stored()).NotTo(HaveKey(HaveSuffix("/v2.metadata.json")))
+		expectInStep(c, r.Refresh())
+		Expect(r.Stored()).NotTo(HaveKey(HaveSuffix("/v1.metadata.json")))
+	})
+
 	It("is not created", func() {
 		c.sql("DROP TABLE iceberg_tables")
 		Expect(r.Refresh().Table.Catalog.Failure).To(ContainSubstring("create the JDBC catalog's tables"))
