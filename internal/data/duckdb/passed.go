@@ -2,8 +2,8 @@ package duckdb
 
 import (
 	"context"
-	"fmt"
-	"slices"
+	"encoding/binary"
+	"os"
 	"strconv"
 
 	"daybook.dev/daybook/internal/data/duckdb/sqltext"
@@ -11,31 +11,45 @@ import (
 	"daybook.dev/daybook/internal/data/schema"
 )
 
+// RowSet has a bit for each row of a file, up to the last one in the set.
+type RowSet []byte
+
+// Has reports whether a row is in the set. They count from 0.
+func (s RowSet) Has(row int64) bool { return row/8 < int64(len(s)) && s[row/8]&(1<<(row%8)) != 0 }
+
+// CollectRows runs a query that gives the numbers of rows.
+func (e *Engine) CollectRows(ctx context.Context, query string, args ...any) (set RowSet, _ error) {
+	var word int
+	var bits uint64
+	query = "SELECT n // 64, bit_or(1::UBIGINT << (n % 64)::UBIGINT) FROM (" + query + ") AS numbers(n) GROUP BY 1"
+	err := e.Query(ctx, query, args, []any{&word, &bits}, func() error {
+		set = append(set, make([]byte, max(0, 8*(word+1)-len(set)))...)
+		binary.LittleEndian.PutUint64(set[8*word:], bits)
+		return nil
+	})
+	return set, err
+}
+
 // Passed says which of a file's rows pass a Sieve.
 type Passed struct {
 	Rows int64
-	// Bits has one for each row.
-	Bits []byte
+	Bits RowSet
 }
 
-// Has reports whether a row passes. They count from 0.
-func (p Passed) Has(row int64) bool { return p.Bits[row/8]&(1<<(row%8)) != 0 }
+// Has reports whether a row passes.
+func (p Passed) Has(row int64) bool { return p.Bits.Has(row) }
 
-// Passing tells which rows Apply would keep.
-func (s *Sieve) Passing(ctx context.Context, file parquetfile.File) (Passed, error) {
-	passed := Passed{Rows: file.Rows, Bits: make([]byte, (file.Rows+7)/8)}
-	query := fmt.Sprintf("SELECT stored.file_row_number // 8, bit_or(1 << (stored.file_row_number %% 8)) FROM %s AS stored WHERE %s GROUP BY 1",
-		sqltext.ReadFields([]string{file.Path}, append(slices.Clone(s.columns), s.Set)), s.condition)
-	err := s.engine.Stream(ctx, Relation{SQL: query, Args: s.args, Columns: make(schema.Columns, 2)}, func(row Row) error {
-		position, err := strconv.Atoi(string(row[0]))
-		if err != nil {
-			return err
-		}
-		bits, err := strconv.ParseUint(string(row[1]), 10, 8)
-		passed.Bits[position] = byte(bits)
-		return err
-	})
-	return passed, err
+// Apply replaces a file with one of the rows that pass, in their order, and without the column Set.
+func (s *Sieve) Apply(ctx context.Context, file parquetfile.File) (kept parquetfile.File, passed Passed, err error) {
+	query := "SELECT stored.file_row_number FROM " + sqltext.ReadFields([]string{file.Path}, s.compared) + " AS stored WHERE " + s.condition
+	if passed.Bits, err = s.engine.CollectRows(ctx, query, s.args...); err != nil {
+		return kept, passed, err
+	}
+	passed.Rows = file.Rows
+	if kept, err = parquetfile.Copy(ctx, s.engine.dir, s.columns, parquetfile.Original{Path: file.Path, Keeps: passed.Has}); err != nil {
+		return kept, passed, err
+	}
+	return kept, passed, os.Remove(file.Path)
 }
 
 // Numbered returns a table like that of sqltext.ReadFields, and an expression that numbers its rows from 0, through all files.

@@ -66,6 +66,26 @@ func PlainView(columns schema.Columns) View {
 	return v
 }
 
+// Retyped returns the columns that the files have under another field id.
+func (v View) Retyped() (columns schema.Columns) {
+	for i, c := range v.Columns {
+		if v.fields[i].ID != c.ID {
+			columns = append(columns, c)
+		}
+	}
+	return columns
+}
+
+// Only returns a view of some of the columns. DuckDB spends time and memory even on those that a query does not use.
+func (v View) Only(columns schema.Columns) (part View) {
+	for i, c := range v.Columns {
+		if slices.ContainsFunc(columns, func(wanted schema.Column) bool { return wanted.ID == c.ID }) {
+			part.Columns, part.fields, part.values = append(part.Columns, c), append(part.fields, v.fields[i]), append(part.values, v.values[i])
+		}
+	}
+	return part
+}
+
 // Read returns a table with each column's field, and with file_index and file_row_number.
 func (v View) Read(paths []string) string {
 	list := sqltext.Join(v.Columns, func(i int, c schema.Column) string { return v.values[i] + " AS " + sqltext.Field(c) })

@@ -3,14 +3,12 @@ package duckdb
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/data/duckdb/sqltext"
 	"daybook.dev/daybook/internal/data/expr"
-	"daybook.dev/daybook/internal/data/parquetfile"
 	"daybook.dev/daybook/internal/data/schema"
 )
 
@@ -121,8 +119,10 @@ type Sieve struct {
 	// Set is a column that the files must have beside the table's, with each row's index into the sets of filters.
 	Set schema.Column
 
-	engine    *Engine
-	columns   schema.Columns
+	engine  *Engine
+	columns schema.Columns
+	// compared are the columns that condition may name.
+	compared  schema.Columns
 	condition string
 	args      sqltext.Args
 }
@@ -134,6 +134,7 @@ func (e *Engine) NewSieve(columns schema.Columns, filterSets [][]expr.Filter) (*
 	for _, c := range columns {
 		s.Set.ID = max(s.Set.ID, c.ID+1)
 	}
+	s.compared = schema.Columns{s.Set}
 	var conditions []string
 	for i, f := range filterSets[0] {
 		bySet := make([][]string, len(f.Values))
@@ -147,6 +148,9 @@ func (e *Engine) NewSieve(columns schema.Columns, filterSets [][]expr.Filter) (*
 			for j, value := range values {
 				bySet[j] = append(bySet[j], value)
 			}
+		}
+		if !slices.Contains(s.compared, column) {
+			s.compared = append(s.compared, column)
 		}
 		operands := make([]string, len(bySet))
 		for j, values := range bySet {
@@ -164,16 +168,4 @@ func (s *Sieve) operand(bySet []string, c schema.Column) string {
 		return fmt.Sprintf("%s::VARCHAR::%s", s.args.Bind(bySet[0]), sqltext.Type(c))
 	}
 	return fmt.Sprintf("(%s::VARCHAR[]::%s[])[stored.%s + 1]", s.args.Bind(bySet), sqltext.Type(c), sqltext.Field(s.Set))
-}
-
-// Apply replaces a file with one of the rows that pass, in their order, and without the column Set.
-func (s *Sieve) Apply(ctx context.Context, file parquetfile.File) (parquetfile.File, error) {
-	paths := []string{file.Path}
-	query := fmt.Sprintf("SELECT %s FROM %s AS stored WHERE %s",
-		sqltext.StoredByName(s.columns), sqltext.ReadFields(paths, append(slices.Clone(s.columns), s.Set)), s.condition)
-	passed, err := s.engine.CopyDataFile(ctx, file.Path, Relation{SQL: query, Args: s.args, Columns: s.columns})
-	if err != nil {
-		return parquetfile.File{}, err
-	}
-	return passed, os.Remove(file.Path)
 }

@@ -7,12 +7,11 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
-	pqschema "github.com/apache/arrow-go/v18/parquet/schema"
 
 	"daybook.dev/daybook/internal/data/iceberg/bounds"
+	"daybook.dev/daybook/internal/data/parquetfile"
 	"daybook.dev/daybook/internal/data/schema"
 )
 
@@ -39,7 +38,7 @@ func prepare(localFile string, columns schema.Columns, storedNames map[int]strin
 	for i := range footer.Schema.NumColumns() {
 		field := footer.Schema.Column(i)
 		column, ok := known[int(field.SchemaNode().FieldID())]
-		if !ok || !holds(field, column) {
+		if !ok || !parquetfile.Holds(field, column) {
 			return DataFile{}, fmt.Errorf("its field %q (id %d, %s, %s) is not a column of the table",
 				field.Name(), field.SchemaNode().FieldID(), field.PhysicalType(), field.LogicalType())
 		}
@@ -83,30 +82,6 @@ func replaceFooter(localFile string, start int64, footer *metadata.FileMetaData)
 	size := start + int64(len(end))
 	_, err = local.WriteAt(end, start)
 	return size, errors.Join(err, local.Truncate(size), local.Close())
-}
-
-// holds reports whether a Parquet field is stored as Iceberg requires for the column's type.
-func holds(field *pqschema.Column, column schema.Column) bool {
-	switch logical := field.LogicalType().(type) {
-	case pqschema.StringLogicalType:
-		return column.Type == schema.Text
-	case pqschema.DateLogicalType:
-		return column.Type == schema.Date
-	case pqschema.DecimalLogicalType:
-		return promotes(schema.Column{Type: schema.Decimal, Precision: int(logical.Precision()), Scale: int(logical.Scale())}, column)
-	case pqschema.TimestampLogicalType:
-		wanted := schema.Timestamp
-		if logical.IsAdjustedToUTC() {
-			wanted = schema.TimestampTZ
-		}
-		return column.Type == wanted && logical.TimeUnit() == pqschema.TimeUnitMicros
-	case pqschema.IntLogicalType:
-		return column.Type == schema.Integer && logical.IsSigned() && field.PhysicalType() == parquet.Types.Int64
-	}
-	plain := map[parquet.Type]schema.Type{
-		parquet.Types.Int64: schema.Integer, parquet.Types.Double: schema.Float, parquet.Types.Boolean: schema.Boolean,
-	}
-	return field.LogicalType().IsNone() && plain[field.PhysicalType()] == column.Type
 }
 
 // add sums up one field's statistics over the row groups. A statistic that any row group lacks stays unknown.

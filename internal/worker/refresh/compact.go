@@ -6,6 +6,7 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/data/iceberg"
+	"daybook.dev/daybook/internal/data/parquetfile"
 )
 
 // compacted is a change that also joins small data files.
@@ -39,7 +40,7 @@ func joinFiles(ctx context.Context, t Task, work *Workspace, change iceberg.Chan
 	if err != nil {
 		return change, err
 	}
-	local, err := work.engine.Concatenate(ctx, paths, change.Columns)
+	local, err := parquetfile.Join(ctx, t.Env.Scratch, change.Columns, paths)
 	if err != nil {
 		return change, err
 	}

@@ -61,4 +61,15 @@ var _ = Describe("Rows that fill several row groups and data files", func() {
 		Expect(err).NotTo(HaveOccurred())
 		Expect(slices.Equal(slices.Sorted(slices.Values(joined(outside.Rows))), want[122_000:])).To(BeTrue())
 	})
+
+	It("keep their values in PyIceberg when a key is replaced in one row group, and another is copied as it is", func(ctx context.Context) {
+		r.With("{keys: [id]}").Refresh()
+		Expect(r.CSV(header + want[122_500] + "\n").Refresh().RowsReplaced).To(BeEquivalentTo(1))
+		outside, err := readers.PyIceberg(ctx, readers.Request{
+			Location: filepath.Join(r.Dir, v1alpha1.DefaultTableClaim, "shop", "sales"), Filter: "id >= 122000 and id < 135000",
+		})
+		Expect(err).NotTo(HaveOccurred())
+		Expect(outside.Files).To(Equal(2))
+		Expect(slices.Equal(slices.Sorted(slices.Values(joined(outside.Rows))), want[122_000:135_000])).To(BeTrue())
+	})
 })

@@ -1,11 +1,15 @@
 package refresh
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
+
+	"golang.org/x/sync/errgroup"
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/data/duckdb"
@@ -210,25 +214,37 @@ func replaceOldRows(ctx context.Context, t Task, work *Workspace, types Types, k
 			return r, err
 		}
 	}
+	var staying []int
 	for i, file := range files {
 		if dropped.Counts[i] == 0 && !types.retyped {
 			continue
 		}
 		r.remove = append(r.remove, file)
-		if r.rows += dropped.Counts[i]; dropped.Counts[i] == file.Rows {
-			continue
+		if r.rows += dropped.Counts[i]; dropped.Counts[i] < file.Rows {
+			staying = append(staying, i)
 		}
-		rest, err := dropped.Rewrite(ctx, i)
-		if err != nil {
-			return r, err
-		}
-		uploaded, err := uploadInPlaceOf(ctx, t, file, rest, types.Columns)
-		if err != nil {
-			return r, err
-		}
-		r.add = append(r.add, uploaded)
 	}
-	return r, nil
+	r.add, err = rewrite(ctx, t, types, dropped, files, staying)
+	return r, err
+}
+
+// rewrite uploads, for each of some positions among files, a copy without the dropped rows.
+func rewrite(ctx context.Context, t Task, types Types, dropped upsert.Dropped, files []iceberg.DataFile, positions []int) ([]iceberg.DataFile, error) {
+	// The footers of the widest files take up to half of this.
+	const memoryPerFile = 256 << 20
+	uploaded := make([]iceberg.DataFile, len(positions))
+	all, ctx := errgroup.WithContext(ctx)
+	all.SetLimit(max(1, min(runtime.GOMAXPROCS(0), int(cmp.Or(t.Env.MemoryLimit, duckdb.DefaultMemory)/2/memoryPerFile))))
+	for i, position := range positions {
+		all.Go(func() error {
+			rest, err := dropped.Rewrite(ctx, position)
+			if err == nil {
+				uploaded[i], err = uploadInPlaceOf(ctx, t, files[position], rest, types.Columns)
+			}
+			return err
+		})
+	}
+	return uploaded, all.Wait()
 }
 
 // filesToSearch returns the old files that may have to be rewritten, and their local paths.

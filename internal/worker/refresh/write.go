@@ -116,18 +116,14 @@ func writeEach(ctx context.Context, t Task, work *Workspace, batch Batch, types 
 		return append(slices.Clone(batch.Origins[item].Values), strconv.Itoa(batch.Origins[item].Combination))
 	}
 	return batch.Stage.Write(ctx, types.Decision, output, func(file parquetfile.File) error {
+		kept, passed, err := sieve.Apply(ctx, file)
 		if t.Spec.Expect.ChecksRows() {
-			passing, err := sieve.Passing(ctx, file)
-			if err != nil {
-				return err
-			}
-			work.Passed = append(work.Passed, passing)
+			work.Passed = append(work.Passed, passed)
 		}
-		passed, err := sieve.Apply(ctx, file)
-		if err != nil || passed.Rows == 0 {
+		if err != nil || kept.Rows == 0 {
 			return err
 		}
-		return use(passed)
+		return use(kept)
 	})
 }
 
