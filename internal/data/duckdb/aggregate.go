@@ -66,6 +66,9 @@ func (e *Engine) Digest(ctx context.Context, r Relation) (digest string, _ error
 
 // CountShared returns how many distinct rows two relations with the same columns have in common.
 func (e *Engine) CountShared(ctx context.Context, a, b Relation) (int64, error) {
+	if slices.EqualFunc(a.Columns, b.Columns, func(x, y schema.Column) bool { return sqltext.Type(x) == sqltext.Type(y) }) {
+		a, b = condensed(a, nil), condensed(b, nil)
+	}
 	name := e.NewName("shared")
 	if _, err := e.Exec(ctx, "CREATE TEMP TABLE "+name+" AS "+a.SQL, a.Args...); err != nil {
 		return 0, err

@@ -15,6 +15,11 @@ import (
 // Reappears reports whether a row that passed from is gone, and one with its keys has come that passes to. was and is
 // have the same columns, and no Args. A filter with a date takes a column of times by its days.
 func (e *Engine) Reappears(ctx context.Context, was, is Relation, keys []string, from, to []expr.Filter) (bool, error) {
+	named := slices.Clone(keys)
+	for _, f := range slices.Concat(from, to) {
+		named = append(named, f.Column)
+	}
+	was, is = condensed(was, named), condensed(is, named)
 	gone, err := e.Where(byDays(except(was, is), from), from)
 	if err == nil {
 		gone, err = Select(gone, keys)
@@ -42,6 +47,30 @@ func (e *Engine) Reappears(ctx context.Context, was, is Relation, keys []string,
 		_, err = e.Exec(ctx, "DROP TABLE "+name)
 	}
 	return count > 0, err
+}
+
+// condensed has a SHA-256 in the place of all columns but the named ones, since DuckDB holds the rows that it compares.
+// Rows with the same types are then equal just when they were before.
+func condensed(r Relation, names []string) Relation {
+	var kept, others schema.Columns
+	for _, c := range r.Columns {
+		if slices.ContainsFunc(names, func(name string) bool { return schema.Fold(name) == schema.Fold(c.Name) }) {
+			kept = append(kept, c)
+		} else {
+			others = append(others, c)
+		}
+	}
+	if len(others) == 0 {
+		return r
+	}
+	// No column has the prefix alone as its name.
+	digest := schema.Column{Name: schema.ParamPrefix, Type: schema.Text}
+	values := sqltext.Join(others, func(_ int, c schema.Column) string { return sqltext.Identifier(c.Name) + ", 'ASC NULLS LAST'" })
+	list := "sha256(create_sort_key(" + values + ")) AS " + sqltext.Identifier(digest.Name)
+	if len(kept) > 0 {
+		list += ", " + sqltext.Identifiers(kept)
+	}
+	return Relation{SQL: "SELECT " + list + " FROM (" + r.SQL + ")", Args: r.Args, Columns: append(schema.Columns{digest}, kept...)}
 }
 
 func except(a, b Relation) Relation {
