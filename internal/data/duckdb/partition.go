@@ -48,8 +48,7 @@ func (e *Engine) Partition(ctx context.Context, r Relation, field string, names 
 		p.groups, order, keys, r.SQL, maxPartitions+1), r.Args...); err != nil {
 		return nil, err
 	}
-	named := sqltext.Join(p.By, func(i int, c schema.Column) string { return fmt.Sprintf("k%d AS %s", i, sqltext.Identifier(c.Name)) })
-	err := e.EachRow(ctx, Relation{SQL: "SELECT " + named + " FROM " + p.groups, Columns: p.By}, maxPartitions+1, func(values []*string) error {
+	err := e.EachRow(ctx, p.keys(), maxPartitions+1, func(values []*string) error {
 		p.Values = append(p.Values, values)
 		return nil
 	})
@@ -59,9 +58,23 @@ func (e *Engine) Partition(ctx context.Context, r Relation, field string, names 
 	return p, err
 }
 
+// keys returns each group's values of By, in the order of Values.
+func (p *Partitioning) keys() Relation {
+	named := sqltext.Join(p.By, func(i int, c schema.Column) string { return fmt.Sprintf("k%d AS %s", i, sqltext.Identifier(c.Name)) })
+	return Relation{SQL: "SELECT " + named + " FROM " + p.groups, Columns: p.By}
+}
+
+// Rows returns the rows of all groups, with only the columns of Rest.
+func (p *Partitioning) Rows() Relation {
+	return Relation{SQL: "SELECT " + sqltext.Identifiers(p.Rest) + " FROM (" + p.rows.SQL + ")", Args: p.rows.Args, Columns: p.Rest}
+}
+
 // Split returns each group's rows, in their order and with only the columns of Rest. It sorts them once, so
 // that reading every group costs one pass in all.
 func (e *Engine) Split(ctx context.Context, p *Partitioning) ([]Relation, error) {
+	if len(p.Values) == 1 {
+		return []Relation{p.Rows()}, nil
+	}
 	sorted := e.NewName("sorted")
 	// Users' names are not used in the table, since one might be "part".
 	inputs := sqltext.Join(slices.Concat(p.By, p.Rest), func(i int, c schema.Column) string { return fmt.Sprintf("%s AS c%d", sqltext.Identifier(c.Name), i) })

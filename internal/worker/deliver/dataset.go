@@ -1,6 +1,7 @@
 package deliver
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/url"
@@ -9,12 +10,15 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
 	"daybook.dev/daybook/internal/connector"
 	"daybook.dev/daybook/internal/data/duckdb"
 	"daybook.dev/daybook/internal/data/expr"
 	"daybook.dev/daybook/internal/data/schema"
+	"daybook.dev/daybook/internal/data/write"
 	"daybook.dev/daybook/internal/fault"
 	"daybook.dev/daybook/internal/placeholders"
 	"daybook.dev/daybook/internal/plan/connections"
@@ -27,6 +31,8 @@ const (
 	// nullPartition is how Hive, Spark, Trino and PyArrow spell null in a folder's name.
 	nullPartition = "__HIVE_DEFAULT_PARTITION__"
 	noPartition   = "there are no rows, and so no partition to write"
+
+	filesAtOnce, smallFileBytes = 16, 8 << 20
 )
 
 // datasetDestination is a file for each partition. Each has a fixed name, so one rename replaces a partition.
@@ -35,7 +41,7 @@ type datasetDestination struct {
 	dataset *resolve.Dataset
 }
 
-// datasetPayload is the partitions. Each is encoded only as it is sent, so that scratch holds one file at a time.
+// datasetPayload is the partitions. Each is encoded only as it is sent, so that scratch holds one large file at a time.
 type datasetPayload struct {
 	to   datasetDestination
 	rows chosenRows
@@ -76,17 +82,13 @@ func (p datasetPayload) send(ctx context.Context, out *sending) (result v1alpha1
 	if err := checkFolder(ctx, d.job, store, d.dataset.Prefix, d.dataset.CreatePrefix); err != nil {
 		return result, err
 	}
-	parts := []duckdb.Relation{p.rows.Relation}
-	if p.groups != nil {
-		if parts, err = d.db.Split(ctx, p.groups); err != nil {
-			return result, err
-		}
-	}
 	out.entry.Name = targetOf(d.job)
-	for i, part := range parts {
-		if result, err = d.sendPartition(ctx, store, part, p.paths[i], out, result); err != nil {
-			return result, fmt.Errorf("after %s of %d: %w", report.Count(i, "partition"), len(parts), err)
-		}
+	files, err := p.sendFiles(ctx, store, out)
+	for _, file := range files {
+		result.Written, result.BytesWritten = append(result.Written, file.Name), result.BytesWritten+file.Bytes
+	}
+	if out.parts = files; err != nil {
+		return result, fmt.Errorf("after %s of %d: %w", report.Count(len(files), "partition"), len(p.paths), err)
 	}
 	if out.entry.Bytes = result.BytesWritten; p.groups == nil {
 		out.entry.SHA256, out.parts = out.parts[0].SHA256, nil
@@ -95,25 +97,54 @@ func (p datasetPayload) send(ctx context.Context, out *sending) (result v1alpha1
 	return result, nil
 }
 
-func (d datasetDestination) sendPartition(ctx context.Context, store connector.Store, rows duckdb.Relation, name string, out *sending,
-	result v1alpha1.RunResult,
-) (v1alpha1.RunResult, error) {
-	local, _, err := encodeFile(ctx, d.job, rows, d.dataset.Layout) // A dataset is never escaped, so it has no notes.
+// sendFiles returns the files that have arrived, also after a failure. A small file's time goes into waiting for the
+// store, so several are sent at once.
+func (p datasetPayload) sendFiles(ctx context.Context, store connector.Store, out *sending) ([]book.Entry, error) {
+	j, files := p.to.job, make([]book.Entry, len(p.paths))
+	send := func(i int, local string, gate *connector.Gate) error {
+		var file book.Entry
+		if err := describeFile(&file, p.paths[i], local); err != nil {
+			return err
+		}
+		delivery := connector.Delivery{Path: file.Name, LocalFile: local, CreateFolder: true, Gate: gate}
+		if _, err := upload(ctx, j, store, *out.entry, delivery, v1alpha1.RunResult{}); err != nil {
+			return err
+		}
+		files[i] = file
+		return os.Remove(local)
+	}
+	uploads, encoding := errgroup.WithContext(ctx)
+	uploads.SetLimit(filesAtOnce)
+	err := p.encodeFiles(encoding, func(i int, local string) error {
+		switch info, err := os.Stat(local); {
+		case err != nil:
+			return err
+		case i == 0: // No other file may appear before the gate is passed.
+			if err = send(i, local, out.gate); err == nil {
+				sweep(ctx, j, store, *out.entry, p.paths...)
+			}
+			return err
+		case info.Size() > min(smallFileBytes, j.scratch.Limit/(8*filesAtOnce)):
+			return send(i, local, nil)
+		default:
+			uploads.Go(func() error { return send(i, local, nil) })
+			return nil
+		}
+	})
+	err = cmp.Or(uploads.Wait(), err)
+	return slices.DeleteFunc(files, func(file book.Entry) bool { return file.Name == "" }), err
+}
+
+func (p datasetPayload) encodeFiles(ctx context.Context, take func(position int, local string) error) error {
+	d := p.to
+	if p.groups != nil {
+		return write.EncodeParts(ctx, d.db, p.groups, d.dataset.Format, d.dataset.CSV, take)
+	}
+	local, _, err := encodeFile(ctx, d.job, p.rows.Relation, d.dataset.Layout) // A dataset is never escaped, so it has no notes.
 	if err != nil {
-		return result, err
+		return err
 	}
-	file := connector.Delivery{Path: name, LocalFile: local, CreateFolder: true}
-	if out.parts = append(out.parts, book.Entry{}); len(out.parts) == 1 {
-		file.Gate = out.gate
-	}
-	if err := describeFile(&out.parts[len(out.parts)-1], name, local); err != nil {
-		return result, err
-	}
-	if result, err = upload(ctx, d.job, store, *out.entry, file, result); err != nil {
-		return result, err
-	}
-	sweep(ctx, d.job, store, *out.entry, name)
-	return result, os.Remove(local)
+	return take(0, local)
 }
 
 // partition returns the groups, or nil with no partitionBy, and the path of each one's file.

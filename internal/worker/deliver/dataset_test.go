@@ -2,8 +2,11 @@ package deliver_test
 
 import (
 	"context"
+	"fmt"
+	"maps"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"github.com/minio/minio-go/v7"
@@ -51,6 +54,26 @@ var _ = Describe("A dataset", func() {
 		Expect(exec.Command(python, "-c", `import json, sys, pyarrow.dataset as d
 print(json.dumps(d.dataset(sys.argv[1], partitioning="hive").to_table().sort_by("n").to_pydict()))`, s.Outbox("sales")).CombinedOutput()).
 			To(MatchJSON(`{"n": [1, 2, 3, 4, 5, 6], "a/b": ["../up", "x/y", "", null, "50% é=+", ".."]}`))
+	})
+
+	It("tells which of many files have arrived when one cannot, and finishes them later", func() {
+		s.Table.Path = "shop/many"
+		s.Load("a.csv", "n\n"+rig.NumberLines(0, 59))
+		s.Output.Query, s.Output.Dataset.PartitionBy = "SELECT n, n AS k FROM sales", []string{"k"}
+		Expect(os.MkdirAll(s.Outbox("sales/k=30/data.csv/taken"), 0o755)).To(Succeed())
+		result, err := s.Deliver()
+		Expect(err).To(rig.FailPermanently(fmt.Sprintf("after %d partitions of 60: ", len(result.Written))))
+		Expect(slices.Collect(maps.Keys(outbox()))).To(And(ConsistOf(result.Written), ContainElement("sales/k=29/data.csv")))
+
+		Expect(os.RemoveAll(s.Outbox("sales/k=30"))).To(Succeed())
+		var names []string
+		want := rig.Files{}
+		for n := range 60 {
+			names = append(names, fmt.Sprintf("sales/k=%d/data.csv", n))
+			want[names[n]] = fmt.Sprintf("n\n%d\n", n)
+		}
+		Expect(s.Deliver()).To(HaveField("Written", names))
+		Expect(outbox()).To(Equal(want))
 	})
 
 	It("goes to MinIO, on two levels", func(ctx context.Context) {
