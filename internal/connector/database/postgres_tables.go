@@ -141,17 +141,15 @@ func (p *postgres) merge(ctx context.Context, table string, columns, keys []colu
 	others := slices.DeleteFunc(slices.Clone(columns), func(c column) bool { return slices.Contains(keys, c) })
 	if len(others) > 0 {
 		changes := each(others, func(_ int, c column) string { return postgresDialect.quote(c.name) + " = s." + c.staged() })
-		if _, err = p.exec(ctx, fmt.Sprintf("UPDATE %s t SET %s FROM %s s WHERE %s", table, list(changes), stageTable, same)); err != nil {
+		if err = p.updateInOrder(ctx, fmt.Sprintf("UPDATE %s t SET %s FROM %s s WHERE %s", table, list(changes), stageTable, same)); err != nil {
 			return err
 		}
 	}
-	// Matches are deleted first: a single INSERT with a lookup could rescan the rows that it has just inserted.
-	if _, err = p.exec(ctx, fmt.Sprintf("DELETE FROM %s s USING %s t WHERE %s", stageTable, table, same)); err != nil {
-		return err
-	}
+	// The sort keeps the rows' order, and ends the search before the first insert, whose rows it could otherwise rescan.
 	// An identity column takes the rows' values, as it does from COPY in the other modes.
-	_, err = p.exec(ctx, fmt.Sprintf("INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT * FROM %s",
-		table, list(postgresDialect.names(columns)), stageTable))
+	_, err = p.exec(ctx, fmt.Sprintf(`INSERT INTO %[1]s (%[2]s) OVERRIDING SYSTEM VALUE
+		SELECT * FROM %[3]s s WHERE NOT EXISTS (SELECT FROM %[1]s t WHERE %[4]s) ORDER BY s.ctid`,
+		table, list(postgresDialect.names(columns)), stageTable, same))
 	return err
 }
 

@@ -16,7 +16,7 @@ import (
 )
 
 var _ = Describe("A session with PostgreSQL", Ordered, ContinueOnFailure, func() {
-	itIsASession(servers.StartPostgres, itSuitsAPool, "ALTER ROLE loader SET timezone = 'Asia/Tokyo'")
+	itIsASession(servers.StartPostgres, itSuitsPostgres, "ALTER ROLE loader SET timezone = 'Asia/Tokyo'")
 })
 
 var _ = Describe("A session with MySQL", Ordered, ContinueOnFailure, func() {
