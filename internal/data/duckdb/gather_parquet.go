@@ -20,15 +20,21 @@ const gatheredGroupBytes = 32 << 20
 // EachParquet writes each group's rows to a Parquet file of its own, and gives it to take. DuckDB needs milliseconds to
 // begin a file, whether by a statement for each or by a partitioned COPY, so they are encoded here.
 func (e *Engine) EachParquet(ctx context.Context, p *Partitioning, take func(position int, path string) error) error {
+	columns := slices.Clone(p.Rest)
+	for i := range columns {
+		columns[i].ID = -1 // A delivered file has no field ids.
+	}
+	return e.eachParquet(ctx, p, columns, take)
+}
+
+// eachParquet writes the columns of Rest with the names and field ids of stored.
+func (e *Engine) eachParquet(ctx context.Context, p *Partitioning, stored schema.Columns, take func(int, string) error) error {
 	rows, err := e.Gather(ctx, p, asStored)
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
-	encoder := parquetEncoder{columns: slices.Clone(p.Rest)}
-	for i := range encoder.columns {
-		encoder.columns[i].ID = -1 // Only a table's files have field ids.
-	}
+	encoder := parquetEncoder{columns: stored}
 	for i := range p.Values {
 		path, err := encoder.write(e.dir, func(visit func(Row) error) error { return rows.Each(ctx, i, visit) })
 		if err == nil {

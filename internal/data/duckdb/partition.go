@@ -1,10 +1,13 @@
 package duckdb
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
-	"strings"
+	"strconv"
 
 	"daybook.dev/daybook/internal/data/duckdb/sqltext"
 	"daybook.dev/daybook/internal/data/schema"
@@ -22,7 +25,7 @@ type Partitioning struct {
 	Values [][]*string
 
 	rows Relation
-	// groups is a table of the values, as k0, k1 and so on, with their position in Values as part.
+	// groups is a table of the values, as k0, k1 and so on, in the order of Values.
 	groups string
 }
 
@@ -44,8 +47,8 @@ func (e *Engine) Partition(ctx context.Context, r Relation, field string, names 
 	keys := sqltext.Join(p.By, func(i int, c schema.Column) string { return fmt.Sprintf("%s AS k%d", sqltext.Identifier(c.Name), i) })
 	order := sqltext.Join(p.By, func(i int, _ schema.Column) string { return fmt.Sprintf("k%d", i) })
 	if _, err := e.Exec(ctx, fmt.Sprintf(
-		"CREATE TEMP TABLE %s AS SELECT row_number() OVER (ORDER BY %s) - 1 AS part, * FROM (SELECT DISTINCT %s FROM (%s) LIMIT %d) ORDER BY part",
-		p.groups, order, keys, r.SQL, maxPartitions+1), r.Args...); err != nil {
+		"CREATE TEMP TABLE %s AS FROM (SELECT DISTINCT %s FROM (%s) LIMIT %d) ORDER BY %s",
+		p.groups, keys, r.SQL, maxPartitions+1, order), r.Args...); err != nil {
 		return nil, err
 	}
 	err := e.EachRow(ctx, p.keys(), maxPartitions+1, func(values []*string) error {
@@ -69,32 +72,30 @@ func (p *Partitioning) Rows() Relation {
 	return Relation{SQL: "SELECT " + sqltext.Identifiers(p.Rest) + " FROM (" + p.rows.SQL + ")", Args: p.rows.Args, Columns: p.Rest}
 }
 
-// Split returns each group's rows, in their order and with only the columns of Rest. It sorts them once, so
-// that reading every group costs one pass in all.
+// Split returns each group's rows, in their order and with only the columns of Rest. They stay in scratch, in a file
+// for each group, so that reading every group costs one pass in all.
 func (e *Engine) Split(ctx context.Context, p *Partitioning) ([]Relation, error) {
 	if len(p.Values) == 1 {
 		return []Relation{p.Rows()}, nil
 	}
-	sorted := e.NewName("sorted")
-	// Users' names are not used in the table, since one might be "part".
-	inputs := sqltext.Join(slices.Concat(p.By, p.Rest), func(i int, c schema.Column) string { return fmt.Sprintf("%s AS c%d", sqltext.Identifier(c.Name), i) })
-	matches := make([]string, len(p.By))
-	for i := range matches {
-		matches[i] = fmt.Sprintf("c%d IS NOT DISTINCT FROM k%[1]d", i)
-	}
-	kept := sqltext.Join(p.Rest, func(i int, _ schema.Column) string { return fmt.Sprintf("c%d", len(p.By)+i) })
-	if _, err := e.Exec(ctx, fmt.Sprintf(
-		"CREATE TEMP TABLE %s AS SELECT part, %s FROM (SELECT row_number() OVER () AS n, * FROM (SELECT %s FROM (%s))) JOIN %s ON %s ORDER BY part, n",
-		sorted, kept, inputs, p.rows.SQL, p.groups, strings.Join(matches, " AND ")), p.rows.Args...); err != nil {
+	// In the engine's own folder they would all be measured again at each statement.
+	dir, err := os.MkdirTemp(filepath.Dir(e.dir), "split-")
+	if err != nil {
 		return nil, err
 	}
-
-	named := sqltext.Join(p.Rest, func(i int, c schema.Column) string {
-		return fmt.Sprintf("s.c%d AS %s", len(p.By)+i, sqltext.Identifier(c.Name))
-	})
-	parts := make([]Relation, len(p.Values))
-	for i := range parts {
-		parts[i] = Relation{SQL: fmt.Sprintf("SELECT %s FROM %s AS s WHERE s.part = %d", named, sorted, i), Columns: p.Rest}
+	numbered, stored := slices.Clone(p.Rest), slices.Clone(p.Rest)
+	for i := range numbered {
+		numbered[i].ID = i + 1
+		stored[i].ID, stored[i].Name = i+1, sqltext.Field(numbered[i])
 	}
-	return parts, nil
+	parts := make([]Relation, len(p.Values))
+	return parts, e.eachParquet(ctx, p, stored, func(i int, path string) error {
+		kept := filepath.Join(dir, strconv.Itoa(i))
+		parts[i] = Scan([]string{kept}, numbered)
+		info, err := os.Stat(path)
+		if err != nil {
+			return err
+		}
+		return cmp.Or(os.Rename(path, kept), e.options.Scratch.Reserve(info.Size()))
+	})
 }

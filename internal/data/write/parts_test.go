@@ -103,6 +103,23 @@ var _ = Describe("The files of many groups", func() {
 		expectSameBytes(openIn("UTC"), floats, plainCSV, 2)
 	})
 
+	It("are split from rows whose columns outnumber the blocks in DuckDB's memory", func(ctx context.Context) {
+		wide := duckdb.Relation{SQL: "SELECT range % 2 AS g", Columns: schema.Columns{column("g", schema.Integer)}}
+		for i := range 150 {
+			name := fmt.Sprint("c", i)
+			wide.SQL, wide.Columns = wide.SQL+", 'a text that is not short ' || range AS "+name, append(wide.Columns, column(name, schema.Text))
+		}
+		wide.SQL += " FROM range(100)"
+		small, err := duckdb.Open(ctx, duckdb.Options{Dir: GinkgoT().TempDir(), MemoryLimit: 64 << 20})
+		Expect(err).NotTo(HaveOccurred())
+		defer small.Close()
+		p, err := small.Partition(ctx, wide, "by", []string{"g"})
+		Expect(err).NotTo(HaveOccurred())
+		parts, err := small.Split(ctx, p)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(small.CountRows(ctx, parts[1])).To(BeEquivalentTo(50))
+	})
+
 	It("keep their order and their bytes when the rows do not fit in memory", func(ctx context.Context) {
 		// The first group has more than one row group.
 		many := duckdb.Relation{
