@@ -6,9 +6,9 @@ import (
 	"io"
 	"sync/atomic"
 
+	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
-	"daybook.dev/daybook/internal/data/archive/inflate"
 	"daybook.dev/daybook/internal/fault"
 )
 
@@ -92,8 +92,7 @@ func (u *Unwrapper) decode(outer kind, packed io.Reader) (io.ReadCloser, error) 
 	}
 	switch outer {
 	case gzipped:
-		unpacked, err := inflate.NewGzipReader(in)
-		return io.NopCloser(unpacked), err
+		return gzip.NewReader(in)
 	case zstandard:
 		decoder, err := zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
 		if err != nil {

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"daybook.dev/daybook/api/v1alpha1"
-	"daybook.dev/daybook/internal/data/archive/inflate"
 	"daybook.dev/daybook/internal/data/read"
 	"daybook.dev/daybook/internal/fault"
 	"daybook.dev/daybook/internal/protocol/report"
@@ -32,7 +31,6 @@ func (f *file) openZip(it item, content *layer) error {
 		return f.within(content, zipped, it).explain(err)
 	}
 	index.lifted = true
-	archive.RegisterDecompressor(zip.Deflate, inflate.NewReader)
 	if f.entries += len(archive.File); f.entries > MaxEntries {
 		return fault.Permanentf("%s: it has more than the limit of %d entries: have it sent as several files", it.name, MaxEntries)
 	}

@@ -9,9 +9,9 @@ import (
 	"path"
 	"strings"
 
+	"github.com/klauspost/compress/flate"
 	"golang.org/x/text/transform"
 
-	"daybook.dev/daybook/internal/data/archive/inflate"
 	"daybook.dev/daybook/internal/data/bom"
 )
 
@@ -47,7 +47,7 @@ func openWorkbook(file io.ReaderAt, size, limit int64) (*workbook, error) {
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return nil, notZip(file, size)
 	}
-	archive.RegisterDecompressor(zip.Deflate, inflate.NewReader)
+	archive.RegisterDecompressor(zip.Deflate, flate.NewReader)
 	w := &workbook{parts: map[string]*zip.File{}, limit: uint64(limit), left: uint64(limit)}
 	for _, part := range archive.File {
 		w.parts[partKey(part.Name)] = part
