@@ -109,6 +109,9 @@ func (p place) filtersOf(condition node) (filters []expr.Filter) {
 	case kind == "COMPARE_BETWEEN":
 		add(condition.child("input"), v1alpha1.AtLeast, condition.child("lower"))
 		add(condition.child("input"), v1alpha1.AtMost, condition.child("upper"))
+		if len(filters) < 2 { // All three take one type, and a float on either side would round the others.
+			return nil
+		}
 	case kind == "COMPARE_IN" && len(children) > 1:
 		add(children[0], v1alpha1.In, children[1:]...)
 	case kind == "CONJUNCTION_AND":

@@ -35,6 +35,7 @@ var _ = ginkgo.It("A query's filters are found only where other rows make no dif
 		"FROM sales WHERE day = $d OR n = 1":                                     all,
 		"FROM sales WHERE NOT day = $d AND day NOT IN ($d) AND day <> $d":        all,
 		"FROM sales WHERE day NOT BETWEEN $d AND $d":                             all,
+		"FROM sales WHERE n BETWEEN 16777217 AND 1e9::FLOAT":                     all,
 		"FROM sales WHERE day IN ($d, sold)":                                     all,
 		"FROM sales WHERE day = '2026-1-7' AND n = 1.5 AND n < '1.5'":            all,
 		"FROM sales WHERE store = 1 AND store > 'a' AND store = $d::DATE":        all,
