@@ -12,7 +12,6 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
-	"daybook.dev/daybook/internal/connector"
 	"daybook.dev/daybook/internal/fault"
 	"daybook.dev/daybook/test/support/rig"
 	"daybook.dev/daybook/test/support/servers"
@@ -126,14 +125,6 @@ var _ = Describe("The journal of an Output", func() {
 		},
 			Entry("on OpenSSH", func() { n.UseSFTP(servers.SFTPOptions{}) }), Entry("on MinIO", func() { n.UseBucket("outbox") }),
 		)
-
-		It("delivers a file that never got its name", func() {
-			hidden := connector.Delivery{Path: "01.csv", Token: stop().RunUID}.HiddenPath()
-			Expect(os.Rename(n.Outbox("01.csv"), n.Outbox(hidden))).To(Succeed())
-			Expect(n.Follow(1)).To(ends(v1alpha1.OutcomeDelivered))
-			Expect(n.Entries(book.Refused)).To(HaveLen(1))
-			Expect(os.ReadDir(n.Outbox(""))).To(ConsistOf(HaveField("Name()", "01.csv")))
-		})
 
 		It("leaves a file that may have been collected to repair", func() {
 			stop()

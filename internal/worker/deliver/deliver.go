@@ -47,6 +47,8 @@ type job struct {
 	shared *sharedStore
 	// hidden has the Output's hidden files in each folder of the destination that has been listed.
 	hidden map[string][]connector.Entry
+	// proofs finds once the hidden files that would show that an Intent did not arrive.
+	proofs func() (map[string]bool, error)
 }
 
 // Run carries out an Output's Plan. env.Scratch is the Run's own folder. After a failure the result tells how far it got.
@@ -121,6 +123,7 @@ func open(ctx context.Context, p *plan.Plan, env runenv.Env, openBook func(conte
 		j = j.madeUp()
 	}
 	j.keeper, err = openBook(ctx, env, p)
+	j.proofs = sync.OnceValues(func() (map[string]bool, error) { return j.hiddenFilesOfIntents(ctx) })
 	return j, cmp.Or(unopened, err)
 }
 

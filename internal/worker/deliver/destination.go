@@ -194,12 +194,20 @@ func (j job) markOf(e book.Entry, name string) string {
 	return j.ownMark() + hex.EncodeToString(sum[:6])
 }
 
-// hiddenFilesOf returns where the file of an Intent waited for its name. Earlier releases gave it no mark.
-func (j job) hiddenFilesOf(intent book.Entry) []string {
-	return []string{
-		connector.Delivery{Path: intent.Name, Token: intent.RunUID, Mark: j.markOf(intent, intent.Name)}.HiddenPath(),
-		connector.Delivery{Path: intent.Name, Token: intent.RunUID}.HiddenPath(),
-	}
+// hiddenFileOf returns where the file of an Intent waited for its name.
+func (j job) hiddenFileOf(intent book.Entry) string {
+	return connector.Delivery{Path: intent.Name, Token: intent.RunUID, Mark: j.markOf(intent, intent.Name)}.HiddenPath()
+}
+
+// hiddenFilesOfIntents reads the whole journal.
+func (j job) hiddenFilesOfIntents(ctx context.Context) (map[string]bool, error) {
+	files := map[string]bool{}
+	return files, j.keeper.Entries(ctx, "", "", func(_ book.Segment, e book.Entry) error {
+		if e.Kind == book.Intent {
+			files[j.hiddenFileOf(e)] = true
+		}
+		return nil
+	})
 }
 
 // sweep removes the hidden files that killed Runs of this Output left beside the names. The caller's Intent must be
@@ -212,7 +220,7 @@ func sweep(ctx context.Context, j job, store connector.Store, of book.Entry, nam
 		own, folder := connector.Delivery{Path: name, Token: j.plan.Run.UID, Mark: j.markOf(of, name)}, path.Dir(name)
 		j.hidden[folder] = slices.DeleteFunc(hiddenIn(ctx, j, store, folder), func(file connector.Entry) bool {
 			isOvertaken := connector.HasMark(file.Path, own.Mark) && file.Path != own.HiddenPath()
-			if !isOvertaken && !isForgotten(ctx, j, file) {
+			if !isOvertaken && !isForgotten(j, file) {
 				return false
 			}
 			if err := store.Remove(ctx, file.Path); err != nil {
@@ -235,14 +243,10 @@ func hiddenIn(ctx context.Context, j job, store connector.Store, folder string) 
 }
 
 // isForgotten reports a hidden file whose Run has timed out long ago, unless it is what shows that an Intent did not arrive.
-func isForgotten(ctx context.Context, j job, file connector.Entry) bool {
+func isForgotten(j job, file connector.Entry) bool {
 	if file.ModTime.Unix() <= 0 || j.env.Now().Sub(file.ModTime) < j.plan.Output.TimeoutOrDefault()+clockMargin {
 		return false
 	}
-	isProof := false
-	err := j.keeper.Entries(ctx, "", "", func(_ book.Segment, e book.Entry) error {
-		isProof = isProof || e.Kind == book.Intent && slices.Contains(j.hiddenFilesOf(e), file.Path)
-		return nil
-	})
-	return err == nil && !isProof
+	isProof, err := j.proofs()
+	return err == nil && !isProof[file.Path]
 }

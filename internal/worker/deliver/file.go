@@ -113,9 +113,7 @@ func (p filePayload) send(ctx context.Context, out *sending) (v1alpha1.RunResult
 	}
 	defer store.Close()
 	if left := out.abandoned; left != nil {
-		for _, hidden := range d.hiddenFilesOf(*left) {
-			_ = store.Remove(ctx, hidden) // It harms nothing if it stays.
-		}
+		_ = store.Remove(ctx, d.hiddenFileOf(*left)) // It harms nothing if it stays.
 	}
 
 	switch there, err := d.inspect(ctx, store, p.local); {

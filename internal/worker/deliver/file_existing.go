@@ -225,10 +225,8 @@ func (d fileDestination) find(ctx context.Context, intent book.Entry) (finding, 
 
 func (d fileDestination) findIn(ctx context.Context, store connector.Store, intent book.Entry) (finding, error) {
 	_, spec := d.plan.Destination()
-	for _, hidden := range d.hiddenFilesOf(intent) {
-		if _, err := store.Stat(ctx, hidden); !errors.Is(err, fs.ErrNotExist) {
-			return notArrived, err
-		}
+	if _, err := store.Stat(ctx, d.hiddenFileOf(intent)); !errors.Is(err, fs.ErrNotExist) {
+		return notArrived, err
 	}
 	sum := sha256.New()
 	entry, err := store.Stat(ctx, intent.Name)
