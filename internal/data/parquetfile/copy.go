@@ -15,7 +15,7 @@ const joinedRows, joinedBytes, valueBytes = 122_880, 16 << 20, 8
 // Original is a data file to be copied.
 type Original struct {
 	Path string
-	// Keeps reports whether a row is copied. They count from 0.
+	// Keeps reports whether a row is copied. They count from 0. Default: all are.
 	Keeps func(row int64) bool
 	// Converted are files with the same rows in the same order, and with columns that the original lacks.
 	Converted []string
@@ -38,7 +38,7 @@ func Join(ctx context.Context, dir string, columns schema.Columns, paths []strin
 	return copyInto(dir, columns, func(c *copier) error {
 		var all []run
 		for _, path := range paths {
-			runs, err := c.runsOf(Original{Path: path, Keeps: func(int64) bool { return true }})
+			runs, err := c.runsOf(Original{Path: path})
 			if err != nil {
 				return err
 			}
@@ -124,7 +124,7 @@ func (c *copier) runsOf(o Original) (runs []run, _ error) {
 	for number, group := range footer.RowGroups {
 		r := run{cursors: cursors, group: number, keep: make([]bool, group.NumRows)}
 		for i := range r.keep {
-			if r.keep[i], row = o.Keeps(row), row+1; r.keep[i] {
+			if r.keep[i], row = o.Keeps == nil || o.Keeps(row), row+1; r.keep[i] {
 				r.kept++
 			}
 		}

@@ -139,7 +139,7 @@ var _ = Describe("A rewritten file", func() {
 	}
 
 	// write makes a file with a row group for each list of numbers.
-	write := func(columns schema.Columns, text string, groups ...[]int) string {
+	write := func(columns schema.Columns, text func(int) string, groups ...[]int) string {
 		w, err := parquetfile.Create(GinkgoT().TempDir(), columns)
 		Expect(err).NotTo(HaveOccurred())
 		for _, numbers := range groups {
@@ -147,7 +147,7 @@ var _ = Describe("A rewritten file", func() {
 			for _, c := range columns {
 				for _, n := range numbers {
 					if c.Type == schema.Text {
-						group.AddText([]byte(text))
+						group.AddText([]byte(text(n)))
 					} else {
 						group.AddNumber(int64(c.ID * n))
 					}
@@ -166,21 +166,39 @@ var _ = Describe("A rewritten file", func() {
 		for id := 1; id <= 2000; id++ {
 			columns = append(columns, schema.Column{ID: id, Name: "c" + strconv.Itoa(id), Type: schema.Integer})
 		}
-		path, all, last := write(columns, "", []int{0, 1}, []int{2}), duckdb.PlainView(columns), duckdb.PlainView(columns[1998:])
+		path, all, last := write(columns, nil, []int{0, 1}, []int{2}), duckdb.PlainView(columns), duckdb.PlainView(columns[1998:])
 		Expect(lines(last, "true", without(path, all, "f1 = 1").Path)).To(Equal([]string{"(0, 0)", "(3998, 4000)"}))
 		Expect(lines(last, "true", without(path, all, "true").Path)).To(BeEmpty())
 	})
 
+	It("of unique keys need not fit in memory", func() {
+		small, err := duckdb.Open(ctx, duckdb.Options{Dir: GinkgoT().TempDir(), MemoryLimit: 48 << 20, SpillLimit: 1})
+		Expect(err).NotTo(HaveOccurred())
+		defer small.Close()
+		columns := schema.Columns{{ID: 1, Name: "id", Type: schema.Integer}, {ID: 2, Name: "note", Type: schema.Text}}
+		var groups [][]int
+		for n := range 16_000 {
+			if n%500 == 0 {
+				groups = append(groups, nil)
+			}
+			groups[n/500] = append(groups[n/500], min(n, 15_998))
+		}
+		files := []parquetfile.File{{Path: write(columns, func(n int) string { return fmt.Sprintf("%03000d", n) }, groups...), Rows: 16_000}}
+		keys, err := upsert.NumberKeys(ctx, small, files, columns[1:], nil)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(small.CountRows(ctx, keys.Repeats(nil, nil))).To(BeEquivalentTo(1))
+	})
+
 	It("that joins others unites row groups only while they are small, counting a repeated text each time", func() {
 		columns := schema.Columns{{ID: 1, Name: "note", Type: schema.Text}}
-		path := write(columns, strings.Repeat("x", 3000), make([]int, 2000))
+		path := write(columns, func(int) string { return strings.Repeat("x", 3000) }, make([]int, 2000))
 		joined, err := parquetfile.Join(ctx, GinkgoT().TempDir(), columns, []string{path, path, path})
 		Expect(err).NotTo(HaveOccurred())
 		Expect(texts("SELECT row_group_num_rows::VARCHAR FROM parquet_metadata(" + sqltext.Literal(joined.Path) + ")")).To(Equal([]string{"4000", "2000"}))
 	})
 
 	It("is refused if a field has another type than its column", func() {
-		path := write(schema.Columns{{ID: 1, Name: "n", Type: schema.Integer}}, "", []int{1})
+		path := write(schema.Columns{{ID: 1, Name: "n", Type: schema.Integer}}, nil, []int{1})
 		Expect(parquetfile.Join(ctx, GinkgoT().TempDir(), schema.Columns{{ID: 1, Name: "n", Type: schema.Timestamp}}, []string{path})).
 			Error().To(MatchError(ContainSubstring("column n is stored as INT64")))
 	})

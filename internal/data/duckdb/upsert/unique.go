@@ -3,6 +3,7 @@ package upsert
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"daybook.dev/daybook/internal/data/duckdb"
@@ -16,19 +17,28 @@ type NumberedKeys struct{ Keys }
 
 // NumberKeys reads the keys of data files. With lastOf, of the rows that share those columns it takes only the last.
 func NumberKeys(ctx context.Context, db *duckdb.Engine, files []parquetfile.File, columns, lastOf schema.Columns) (NumberedKeys, error) {
-	k := Keys{db, db.NewName("numbered"), columns}
-	table, number := duckdb.Numbered(files, columns)
+	// A table would hold on to memory that the merge needs, and DuckDB writes long keys in huge row groups.
+	copies, dir := make([]parquetfile.File, len(files)), filepath.Dir(db.NewPath("keys"))
+	for i, file := range files {
+		var err error
+		if copies[i], err = parquetfile.Copy(ctx, dir, columns, parquetfile.Original{Path: file.Path}); err != nil {
+			return NumberedKeys{}, err
+		}
+	}
+	table, number := duckdb.Numbered(copies, columns)
 	query := fmt.Sprintf("SELECT %s, %s AS number FROM %s", sqltext.Fields(columns), number, table)
 	if len(lastOf) > 0 {
 		keyed, _ := duckdb.Numbered(files, lastOf)
-		query = fmt.Sprintf("SELECT * FROM (%s) WHERE number IN (SELECT max(%s) FROM %s GROUP BY %s)", query, number, keyed, sqltext.Fields(lastOf))
+		superseded := db.NewName("superseded")
+		statement := fmt.Sprintf(`CREATE TEMP TABLE %[1]s AS SELECT %[2]s AS number FROM %[3]s
+			WHERE number NOT IN (SELECT max(%[2]s) FROM %[3]s GROUP BY %[4]s)`, superseded, number, keyed, sqltext.Fields(lastOf))
+		if _, err := db.Exec(ctx, statement); err != nil {
+			return NumberedKeys{}, err
+		}
+		query += " WHERE number NOT IN (FROM " + superseded + ")"
 	}
-	// A table would hold on to memory that the merge needs.
-	path := db.NewPath("keys")
-	_, err := db.CopyTo(ctx, duckdb.Relation{SQL: query}, path, "FORMAT parquet")
-	if err == nil {
-		_, err = db.Exec(ctx, "CREATE TEMP VIEW "+k.table+" AS FROM read_parquet("+sqltext.PathList([]string{path})+", hive_partitioning = false)")
-	}
+	k := Keys{db, db.NewName("numbered"), columns}
+	_, err := db.Exec(ctx, "CREATE TEMP VIEW "+k.table+" AS "+query)
 	return NumberedKeys{k}, err
 }
 

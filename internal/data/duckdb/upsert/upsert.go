@@ -88,6 +88,9 @@ func (k Keys) MayHold(ctx context.Context, files int, bounds func(file int, c sc
 				numbers, lowers, uppers = append(numbers, strconv.Itoa(i)), append(lowers, b.Lower), append(uppers, b.Upper)
 			}
 		}
+		if len(numbers) == 0 {
+			continue
+		}
 		if err := k.markWithin(ctx, c, []any{numbers, lowers, uppers}, may); err != nil {
 			return nil, err
 		}
@@ -97,9 +100,15 @@ func (k Keys) MayHold(ctx context.Context, files int, bounds func(file int, c sc
 
 // markWithin marks each file for which the least key at or above its lower bound is within its upper one.
 func (k Keys) markWithin(ctx context.Context, c schema.Column, ranges []any, may []bool) error {
-	query := fmt.Sprintf(`SELECT file FROM (SELECT unnest($1::VARCHAR[])::BIGINT AS file,
-			unnest($2::VARCHAR[])::%[1]s AS least_value, unnest($3::VARCHAR[])::%[1]s AS greatest_value)
-		ASOF JOIN (SELECT DISTINCT %[2]s FROM %[3]s) ON least_value <= %[2]s WHERE %[2]s <= greatest_value`, sqltext.Type(c), sqltext.Field(c), k.table)
+	compared := func(value string) string {
+		if c.Type == schema.Text { // Texts' beginnings are in the same order as they are, and take less memory.
+			return "left(" + value + ", 256)"
+		}
+		return value + "::" + sqltext.Type(c)
+	}
+	query := fmt.Sprintf(`SELECT file FROM (SELECT unnest($1::VARCHAR[])::BIGINT AS file, %s AS least_value, %s AS greatest_value)
+		ASOF JOIN (SELECT DISTINCT %s AS wanted FROM %s) ON least_value <= wanted WHERE wanted <= greatest_value`,
+		compared("unnest($2::VARCHAR[])"), compared("unnest($3::VARCHAR[])"), compared(sqltext.Field(c)), k.table)
 	var file int
 	return k.db.Query(ctx, query, ranges, []any{&file}, func() error {
 		may[file] = true

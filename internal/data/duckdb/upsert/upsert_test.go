@@ -2,6 +2,7 @@ package upsert_test
 
 import (
 	"context"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -70,6 +71,16 @@ var _ = Describe("Keys", func() {
 		dropped, err := keys.FindSuperseded(ctx, view, paths)
 		Expect(err).NotTo(HaveOccurred())
 		Expect(rest(dropped, 0) + rest(dropped, 1)).To(Equal("cde"))
+	})
+
+	It("that are long texts keep every file that may hold one", func() {
+		long := strings.Repeat("é", 300)
+		keys, err := upsert.KeysOfValues(ctx, db, [][]string{{long + "m"}}, columns[1:])
+		Expect(err).NotTo(HaveOccurred())
+		bounds := [][2]string{{long + "a", long + "z"}, {"é", "ê"}, {"a", "é"}}
+		Expect(keys.MayHold(ctx, len(bounds), func(file int, _ schema.Column) duckdb.Bounds {
+			return duckdb.Bounds{MayHoldValue: true, Bounded: true, Lower: bounds[file][0], Upper: bounds[file][1]}
+		})).To(Equal([]bool{true, true, false}))
 	})
 
 	It("rule out the files whose bounds hold none of them", func() {
