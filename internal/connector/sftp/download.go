@@ -104,9 +104,13 @@ func (d *download) run(ctx context.Context) error {
 // copyUpTo stops at an offset or at the file's end. It uses ReadAt, since the library's WriteTo leaves a gap when
 // a server sends less than was asked.
 func (d *download) copyUpTo(ctx context.Context, end int64) error {
+	if end-d.got.size > window {
+		d.large.Add(1)
+		defer d.large.Add(-1)
+	}
 	buffer := make([]byte, min(max(end-d.got.size, 0), int64(d.atOnce(window/packetSize))*packetSize))
 	for d.got.size < end && !d.ended {
-		part, n := buffer[:min(int64(len(buffer)), end-d.got.size)], 0
+		part, n := buffer[:min(int64(len(buffer)), end-d.got.size, shareOfWindow(d.large.Load()))], 0
 		err := d.call(ctx, func() (err error) {
 			n, err = d.remote.ReadAt(part, d.got.size)
 			return err
@@ -125,6 +129,13 @@ func (d *download) copyUpTo(ctx context.Context, end int64) error {
 		}
 	}
 	return nil
+}
+
+// shareOfWindow returns how much each of some large downloads asks for at once. They have one window between them, so
+// more would not come sooner, and would leave the processor's cache before it is parsed. Half of them may be saving.
+func shareOfWindow(downloads int64) int64 {
+	const leastPackets = 8
+	return max(leastPackets, 2*window/packetSize/max(1, downloads)) * packetSize
 }
 
 func (d *download) save(part []byte) error {

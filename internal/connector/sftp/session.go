@@ -33,6 +33,8 @@ type session struct {
 	waiting, progress atomic.Int64
 	// closing counts the downloaded files whose close the server has not yet confirmed.
 	closing atomic.Int64
+	// large counts the downloads in progress that could each fill the window.
+	large atomic.Int64
 }
 
 func startSession(socket net.Conn, c Config, config *ssh.ClientConfig) (*session, error) {
