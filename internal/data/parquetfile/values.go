@@ -46,8 +46,14 @@ func (v *Values) AddText(text []byte) { v.texts = append(v.texts, text) }
 // or a time's microseconds since then.
 func (v *Values) AddNumber(n int64) { v.numbers = append(v.numbers, n) }
 
-// RepeatNumber adds the last number again.
-func (v *Values) RepeatNumber() { v.AddNumber(v.numbers[len(v.numbers)-1]) }
+// RepeatNumber adds the last number again, a number of times.
+func (v *Values) RepeatNumber(times int) {
+	numbers, last := v.numbers, v.numbers[len(v.numbers)-1]
+	for range times {
+		numbers = append(numbers, last)
+	}
+	v.numbers = numbers
+}
 
 // AddWide adds a decimal's digits, as the high and low halves of a 128-bit number in two's complement.
 func (v *Values) AddWide(high, low uint64) {

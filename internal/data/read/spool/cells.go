@@ -51,12 +51,21 @@ func (c *cellEncoder) addAll(values *parquetfile.Values, cells []byte) error {
 			return fmt.Errorf("%s was taken for %s, and is not", tabular.Quote(string(cell)), infer.DescribeType(r.Column))
 		} else if read.Type == schema.Date {
 			// Most often all rows of a file have the same date.
-			for ; bytes.HasPrefix(cells, tagged); cells = cells[len(tagged):] {
-				values.RepeatNumber()
-			}
+			times := repeats(tagged, cells)
+			values.RepeatNumber(times)
+			cells = cells[times*len(tagged):]
 		}
 	}
 	return nil
+}
+
+// repeats counts at least half of the times that a cell comes again at the start of cells, by doubling what it compares.
+func repeats(cell, cells []byte) int {
+	end := 0
+	for same := cell; bytes.HasPrefix(cells[end:], same); same = cells[:end] {
+		end += len(same)
+	}
+	return end / len(cell)
 }
 
 // addShortTexts is a fast path for cells whose tag is one byte. It returns the cells from the first other one on.
