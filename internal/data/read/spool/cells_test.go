@@ -33,3 +33,13 @@ var _ = It("reads a number as strconv does, of any length, with any point, and w
 		}
 	}
 })
+
+var _ = It("counts most of a cell's repeats, and nothing after them", func() {
+	const date, other = "\x152026-10-17", "\x152026-10-18"
+	for times := range 70 {
+		for _, after := range []string{"", "\x00", other + strings.Repeat(date, 70)} {
+			counted := repeats([]byte(date), []byte(strings.Repeat(date, times)+after))
+			Expect(counted).To(And(BeNumerically("<=", times), BeNumerically(">=", (times+1)/2)))
+		}
+	}
+})
