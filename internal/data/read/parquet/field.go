@@ -58,6 +58,17 @@ func (f *field) addChildren(group *pqschema.GroupNode, leaves []*leaf, depth int
 
 func (f *field) isScalar() bool { return f.children == nil && !f.repeated }
 
+// readCell appends the next row's cell to room, which is empty. It returns nil for null.
+func (f *field) readCell(room []byte) ([]byte, error) {
+	switch {
+	case f.leaves[0].definition() < f.definition-int16(tabular.OneIf(f.repeated)):
+		return nil, f.skip()
+	case f.isScalar():
+		return f.leaves[0].take(room)
+	}
+	return f.appendJSON(room)
+}
+
 // skip passes a field that is null or empty.
 func (f *field) skip() error {
 	for _, leaf := range f.leaves {

@@ -1,7 +1,6 @@
 package parquet
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -67,12 +66,12 @@ func (g *groups) open() (rows int64, _ error) {
 	if g.opened, g.next = g.opened+1, group.next; err != nil || group.rows == 0 {
 		return 0, err
 	}
-	var out *bufio.Writer
+	var out []byte
 	if l.isStaged {
 		if g.staged, err = g.space.Create(); err != nil {
 			return 0, err
 		}
-		out = bufio.NewWriterSize(g.staged, 256<<10)
+		out = make([]byte, 0, 2*stagingBytes)
 	}
 	free := g.buffers[l.compressed:]
 	for i, leaf := range g.leaves {

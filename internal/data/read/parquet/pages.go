@@ -157,8 +157,8 @@ func (p *pageReader) read() (file.Page, error) {
 		h.encoding = parquet.Encodings.Plain
 	}
 	if err = checkDeltas(h.encoding, values); err == nil && recodedBytes(p.chunk.column, h.encoding) > 0 {
-		levels := append(p.data[h.size:h.size], content[:len(content)-len(values)]...)
-		content, err = appendRecoded(levels, p.chunk.column, h, values)
+		room, levels := p.data[h.size:h.size], content[:len(content)-len(values)]
+		content, err = appendRecoded(append(room, levels...), p.chunk.column, h, values)
 		h.encoding = parquet.Encodings.Plain
 	}
 	buffer, size := memory.NewBufferBytes(content), int32(len(content))

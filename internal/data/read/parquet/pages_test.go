@@ -81,6 +81,12 @@ var _ = Describe("A page", func() {
 		Expect(size).To(Equal(70 << 20))
 	})
 
+	It("is blamed at the row of its bad value, though columns are read ahead", func() {
+		content := plain("a", "b", "\xff")
+		Expect(linesOf(onePage(codecs.Uncompressed, 3, 0, len(content), content))).Error().
+			To(MatchError(ContainSubstring("a.parquet, row 3: a holds bytes that are not UTF-8")))
+	})
+
 	It("of an unknown logical type is read as it is stored, or by its older annotation", func() {
 		h := onePage(codecs.Uncompressed, 1, 0, 5, plain("a"))
 		h.column = fields{10: fields{2555: fields{}}}

@@ -27,7 +27,7 @@ type reader struct {
 	stated []schema.Column
 	// left counts the rows left in the row group.
 	left   int64
-	buffer []byte
+	queues queues
 }
 
 var _ format.TypedReader = (*reader)(nil)
@@ -38,7 +38,7 @@ func Open(in format.Input) (format.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{name: in.Name, spilled: spilled, Row: tabular.Row{Unit: tabular.InParquetRows}, buffer: []byte{}}
+	r := &reader{name: in.Name, spilled: spilled, Row: tabular.Row{Unit: tabular.InParquetRows}}
 	if spilled.Size() == 0 {
 		return r, nil
 	}
@@ -100,7 +100,7 @@ func (r *reader) readSchema() (err error) {
 		return err
 	}
 	r.flatten(root, "")
-	r.Cells = make([][]byte, len(r.fields))
+	r.Cells, r.queues = make([][]byte, len(r.fields)), newQueues(len(r.fields))
 	return nil
 }
 
@@ -142,24 +142,20 @@ func (r *reader) readRow() (err error) {
 			return err
 		}
 	}
-	r.left--
-	r.buffer = r.buffer[:0]
+	size := 0
 	for i, f := range r.fields {
-		start := len(r.buffer)
-		switch r.Cells[i] = nil; {
-		case f.leaves[0].definition() < f.definition-int16(tabular.OneIf(f.repeated)):
-			err = f.skip()
-		case f.isScalar():
-			r.buffer, err = f.leaves[0].take(r.buffer)
-			r.Cells[i] = r.buffer[start:]
-		default:
-			r.buffer, err = f.appendJSON(r.buffer)
-			r.Cells[i] = r.buffer[start:]
+		if len(r.queues.rest[i]) == 0 {
+			if before, err := r.queues.fill(i, f, r.left); err != nil {
+				r.Line += int(before)
+				return err
+			}
 		}
-		if err != nil {
-			return err
+		cell := r.queues.take(i)
+		if r.Cells[i], size = cell, size+len(cell); size > tabular.MaxRowBytes {
+			return errLongRow
 		}
 	}
+	r.left--
 	return nil
 }
 

@@ -69,6 +69,10 @@ var _ = Describe("A file that PyArrow wrote", Ordered, ContinueOnFailure, func()
 		Expect(got).To(Equal(want))
 	}, Entry(nil, "cents1.0"), Entry(nil, "cents2.0"))
 
+	It("is refused if a row's cells are too long together", func() {
+		Expect(eachRow(named("long-row", 1<<30), func([][]byte) {})).Error().To(MatchError(ContainSubstring("row 2: the row is longer than the limit")))
+	})
+
 	It("is read in less memory than a page of each column takes, and leaves no scratch file", func() {
 		in, long := named("wide", 64<<20), 0
 		var got []string

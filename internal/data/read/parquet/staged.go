@@ -10,39 +10,55 @@ import (
 	"daybook.dev/daybook/internal/data/read/scratch"
 )
 
-// stagedBufferBytes is the memory that a column takes while it is read back from the scratch disk.
-const stagedBufferBytes = 16 << 10
+// A column takes stagedBufferBytes of memory while it is read back from the scratch disk, and is written stagingBytes at a time.
+const stagedBufferBytes, stagingBytes = 16 << 10, 128 << 10
 
 // stage decodes all of an open leaf to the end of a file, and returns its values from there. For each batch it writes the
-// numbers of entries and of values, the levels that the column has, and then each value after its length.
-func (l *leaf) stage(to *scratch.File, out *bufio.Writer) (batchValues, error) {
+// numbers of entries and of values, the levels that the column has, and then each value after its length. out is empty room.
+func (l *leaf) stage(to *scratch.File, out []byte) (_ batchValues, err error) {
 	start := to.Size()
-	var bytes []byte
-	for !l.ended() {
-		bytes = binary.AppendUvarint(binary.AppendUvarint(bytes[:0], uint64(l.count)), uint64(l.defined))
-		for _, levels := range l.levelsOf(l.definitions[:l.count], l.repetitions[:l.count]) {
-			bytes, _ = binary.Append(bytes, binary.LittleEndian, levels) // It fails only for other types.
-		}
-		// The writer keeps its first error for Flush, and gives it again here.
-		if _, err := out.Write(bytes); err != nil {
-			return nil, err
-		}
-		for i := range l.defined {
-			bytes = l.values.append(bytes[:0], i)
-			_, _ = out.Write(binary.AppendUvarint(out.AvailableBuffer(), uint64(len(bytes))))
-			_, _ = out.Write(bytes)
-		}
-		if err := l.refill(); err != nil {
-			return nil, err
+	flushAt := func(size int) {
+		if len(out) >= size {
+			if err == nil {
+				_, err = to.Write(out)
+			}
+			out = out[:0]
 		}
 	}
-	err := out.Flush()
+	for err == nil && !l.ended() {
+		out = binary.AppendUvarint(binary.AppendUvarint(out, uint64(l.count)), uint64(l.defined))
+		for _, levels := range l.levelsOf(l.definitions[:l.count], l.repetitions[:l.count], l.defined) {
+			for _, level := range levels {
+				out = binary.LittleEndian.AppendUint16(out, uint16(level))
+			}
+		}
+		flushAt(stagingBytes)
+		for i := range l.defined {
+			out = l.appendSized(out, i)
+			flushAt(stagingBytes)
+		}
+		if err == nil {
+			err = l.refill()
+		}
+	}
+	flushAt(0)
 	return &stagedValues{leaf: l, in: bufio.NewReaderSize(io.NewSectionReader(to, start, to.Size()-start), stagedBufferBytes)}, err
 }
 
-// levelsOf leaves out the levels that are always zero.
-func (l *leaf) levelsOf(definitions, repetitions []int16) [2][]int16 {
-	if l.column.MaxDefinitionLevel() == 0 {
+// appendSized appends a value of the batch after its length, which most often takes one byte.
+func (l *leaf) appendSized(out []byte, i int) []byte {
+	at := len(out)
+	out = l.values.append(append(out, 0), i)
+	if size := len(out) - at - 1; size >= 0x80 {
+		return slices.Replace(out, at, at+1, binary.AppendUvarint(nil, uint64(size))...)
+	}
+	out[at] = byte(len(out) - at - 1)
+	return out
+}
+
+// levelsOf leaves out the levels that say nothing: definitions where each entry has a value, and repetitions outside a list.
+func (l *leaf) levelsOf(definitions, repetitions []int16, values int) [2][]int16 {
+	if values == len(definitions) {
 		definitions = nil
 	}
 	if l.column.MaxRepetitionLevel() == 0 {
@@ -73,7 +89,10 @@ func (s *stagedValues) read(definitions, repetitions []int16) (entries, values i
 		return 0, 0, nil
 	}
 	entries, values = s.number(), s.number()
-	for _, levels := range s.leaf.levelsOf(definitions[:entries], repetitions[:entries]) {
+	for i := range entries {
+		definitions[i] = s.leaf.full
+	}
+	for _, levels := range s.leaf.levelsOf(definitions[:entries], repetitions[:entries], values) {
 		if s.err == nil && len(levels) > 0 {
 			s.err = binary.Read(s.in, binary.LittleEndian, levels)
 		}
@@ -82,6 +101,10 @@ func (s *stagedValues) read(definitions, repetitions []int16) (entries, values i
 }
 
 func (s *stagedValues) append(out []byte, _ int) []byte {
+	if head, _ := s.in.Peek(s.in.Buffered()); len(head) >= 0x80 && head[0] < 0x80 {
+		_, _ = s.in.Discard(1 + int(head[0])) // They are in the buffer.
+		return append(out, head[1:1+head[0]]...)
+	}
 	start, size := len(out), s.number()
 	if out = slices.Grow(out, size)[:start+size]; s.err == nil {
 		_, s.err = io.ReadFull(s.in, out[start:])

@@ -25,6 +25,9 @@ for version in ["1.0", "2.0"]:
     pq.write_table(cents, "cents" + version, data_page_version=version, use_dictionary=False, write_batch_size=300, data_page_size=100,
                    column_encoding="DELTA_BYTE_ARRAY")
 
+half = pa.array(["", "z" * 5_000_000])
+pq.write_table(pa.table({"a": half, "b": half}), "long-row", compression="zstd")
+
 # Each of these columns is one page of over 4 MB in the first row group.
 long = pa.array(["y" * 7000] * len(numbers))
 for i in range(40):
