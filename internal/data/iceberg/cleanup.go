@@ -210,7 +210,8 @@ func (t *Table) Expire(ctx context.Context, c Change) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if t.onlyVersionsDue = false; len(committed.Notes) > 0 { // The hint may name a version that a clean-up would delete.
+	t.onlyVersionsDue = false
+	if len(committed.Notes) > 0 { // The hint may name a version that a clean-up would delete.
 		return false, errors.New(committed.Notes[0])
 	}
 	return len(t.metadata.Snapshots()) <= before, nil

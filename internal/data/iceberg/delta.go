@@ -81,8 +81,8 @@ func difference(base, value []byte) ([]byte, error) {
 	return encoder.EncodeAll(value, nil), encoder.Close()
 }
 
-func patch(base, difference []byte) ([]byte, error) {
-	if len(difference) == 0 {
+func patch(base, frame []byte) ([]byte, error) {
+	if len(frame) == 0 {
 		return nil, nil
 	}
 	decoder, err := zstd.NewReader(nil, zstd.WithDecoderDictRaw(0, base), zstd.WithDecoderConcurrency(1))
@@ -90,5 +90,5 @@ func patch(base, difference []byte) ([]byte, error) {
 		return nil, err
 	}
 	defer decoder.Close()
-	return decoder.DecodeAll(difference, nil)
+	return decoder.DecodeAll(frame, nil)
 }
