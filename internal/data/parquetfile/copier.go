@@ -21,7 +21,7 @@ type copier struct {
 
 func (c *copier) forgetValues() {
 	c.group.reset()
-	c.decoder.text = c.decoder.text[:0]
+	c.decoder.forget()
 }
 
 // appendGroup writes the kept rows of some runs as one row group, if there are any.

@@ -149,7 +149,9 @@ func (c *copier) measure(r run) (int, error) {
 		if err := ahead.take(&c.decoder, &c.group.Values, r.keep); err != nil {
 			return 0, fmt.Errorf("column %s: %w", column.Name, err)
 		}
-		size += len(c.decoder.text)
+		for _, text := range c.group.texts {
+			size += len(text)
+		}
 		c.forgetValues()
 	}
 	return size, nil

@@ -1,6 +1,7 @@
 package parquetfile
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -73,8 +74,38 @@ type decoder struct {
 	floats   [batchRows]float64
 	texts    [batchRows]parquet.ByteArray
 	wides    [batchRows]parquet.FixedLenByteArray
-	// text holds the bytes of the current column's texts, since the next page overwrites the last.
-	text []byte
+	// blocks hold the current column's texts, since the next page overwrites the last. The first full ones have no room.
+	blocks [][]byte
+	full   int
+	last   []byte
+}
+
+// hold returns a copy that lasts until forget. A text that repeats the last one shares its copy.
+func (d *decoder) hold(text []byte) []byte {
+	const blockBytes = 1 << 20
+	if bytes.Equal(text, d.last) {
+		return d.last
+	}
+	if len(text) > blockBytes/8 {
+		d.last = bytes.Clone(text)
+		return d.last
+	}
+	if d.full < len(d.blocks) && len(d.blocks[d.full])+len(text) > blockBytes {
+		d.full++
+	}
+	if d.full == len(d.blocks) {
+		d.blocks = append(d.blocks, make([]byte, 0, blockBytes))
+	}
+	block := append(d.blocks[d.full], text...)
+	d.blocks[d.full], d.last = block, block[len(block)-len(text):]
+	return d.last
+}
+
+func (d *decoder) forget() {
+	for i, block := range d.blocks {
+		d.blocks[i] = block[:0]
+	}
+	d.full, d.last = 0, []byte{}
 }
 
 // decode reads at least one row, and at most one for each entry of keep. It returns how many.
@@ -99,10 +130,7 @@ func (d *decoder) decode(c *cursor, to *Values, keep []bool) (int, error) {
 	case *file.Float64ColumnChunkReader:
 		return addKept(chunk.ReadBatch, d.floats[:], levels, keep, to, func(v float64) { add(int64(math.Float64bits(v))) })
 	case *file.ByteArrayColumnChunkReader:
-		return addKept(chunk.ReadBatchInPage, d.texts[:], levels, keep, to, func(v parquet.ByteArray) {
-			d.text = append(d.text, v...)
-			to.AddText(d.text[len(d.text)-len(v):])
-		})
+		return addKept(chunk.ReadBatchInPage, d.texts[:], levels, keep, to, func(v parquet.ByteArray) { to.AddText(d.hold(v)) })
 	case *file.FixedLenByteArrayColumnChunkReader:
 		return addKept(chunk.ReadBatchInPage, d.wides[:], levels, keep, to, func(v parquet.FixedLenByteArray) { to.wides = append(to.wides, wide(v)) })
 	}
