@@ -5,6 +5,7 @@ package upsert
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -163,11 +164,16 @@ func (k Keys) findDropped(ctx context.Context, v duckdb.View, paths []string, ot
 	d := Dropped{Counts: make([]int64, len(paths)), db: k.db, engineLock: new(sync.Mutex), table: k.db.NewName("dropped"), view: v, paths: paths}
 	statement := fmt.Sprintf("CREATE TEMP TABLE %s AS SELECT file_index AS file, file_row_number AS position FROM %s %s",
 		d.table, v.Only(slices.Concat(k.columns, others)).Read(paths), choice)
-	if _, err := k.db.Exec(ctx, statement); err != nil {
+	// DuckDB would hold the stored rows in memory, and look up the keys among them.
+	if _, err := k.db.Exec(ctx, "SET disabled_optimizers = 'build_side_probe_side,join_order'"); err != nil {
 		return Dropped{}, err
 	}
+	_, err := k.db.Exec(ctx, statement)
+	if _, resetErr := k.db.Exec(context.WithoutCancel(ctx), "RESET disabled_optimizers"); err != nil || resetErr != nil {
+		return Dropped{}, errors.Join(err, resetErr)
+	}
 	var file, count int64
-	err := k.db.Query(ctx, "SELECT file::BIGINT, count(*) FROM "+d.table+" GROUP BY file", nil, []any{&file, &count}, func() error {
+	err = k.db.Query(ctx, "SELECT file::BIGINT, count(*) FROM "+d.table+" GROUP BY file", nil, []any{&file, &count}, func() error {
 		d.Counts[file] = count
 		return nil
 	})
