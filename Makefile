@@ -21,6 +21,8 @@ KUBECTL ?= $(TOOLS)/kubectl
 TAGS := netgo,osusergo,grpcnotrace
 export GOFLAGS := $(filter-out -tags=%,$(shell go env GOFLAGS 2>/dev/null)) -tags=$(TAGS)
 LINK := -s -w -X daybook.dev/daybook/internal/version.Version=$(VERSION)
+# make vet runs every analyser. go test would run a few of them again, on every dependency.
+GO_TEST := go test -vet=off
 # go test passes no SIGTERM on, so the script asks for one when its parent dies.
 ISOLATE := -exec "setpriv --pdeathsig TERM '$(CURDIR)/hack/isolate.sh'"
 SPEC_FLAGS := -ginkgo.v -ginkgo.no-color $(if $(FOCUS),-ginkgo.focus='$(FOCUS)')
@@ -64,20 +66,20 @@ check-generated: ## Fail if a generated file or go.mod is out of date.
 
 # A package is quick if its specs start no server. Of the worker's others, only those with the label are.
 quick: ## Run the specs that start no server.
-	go test $$(go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./api/... ./internal/... ./test/manual | \
+	$(GO_TEST) $$(go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./api/... ./internal/... ./test/manual | \
 		grep -Ev 'test/support/(servers|apiserver|controlplane|readers|gnupg|rig)|envtest' | cut -d' ' -f1)
-	go test ./internal/worker/refresh ./internal/worker/deliver -ginkgo.label-filter='quick && !server'
+	$(GO_TEST) ./internal/worker/refresh ./internal/worker/deliver -ginkgo.label-filter='quick && !server'
 
 # Some suites run built programs, which the test cache cannot see: hence -count=1.
 test: tools ## Run every suite but the end-to-end, browser and interop ones.
-	go test -count=1 -timeout=20m ./...
+	$(GO_TEST) -count=1 -timeout=20m ./...
 
 fuzz: ## Run each fuzz target for FUZZTIME, or those that match FUZZ.
 	hack/fuzz.sh '$(FUZZTIME)' '$(FUZZ)'
 
 soak: tools ## Run the specs of faults at full size, from SEED or a new one.
 	@seed='$(SEED)'; export SOAK_SEED=$${seed:-$$RANDOM}; echo "The seed is $$SOAK_SEED: repeat this with make soak SEED=$$SOAK_SEED"; \
-	go test -count=1 -p=1 -timeout=1h -v $$(grep -rl --include='*_test.go' 'Label("soak")' internal test | xargs dirname | sort -u | sed 's|^|./|') \
+	$(GO_TEST) -count=1 -p=1 -timeout=1h -v $$(grep -rl --include='*_test.go' 'Label("soak")' internal test | xargs dirname | sort -u | sed 's|^|./|') \
 		-ginkgo.label-filter=soak -ginkgo.v -ginkgo.no-color
 
 bench: bench-data bench-manager ## Time Daybook beside its peers, and print the ratios.
@@ -90,7 +92,7 @@ bench-manager: tools bin/manager bin/kubectl-daybook ## Only the manager, beside
 	go run ./test/scale $(SCALE_FLAGS)
 
 browser: tools build ## Test the page in headless Chromium, which must be on the PATH.
-	go test -tags=$(TAGS),e2e -count=1 -timeout=10m -v ./test/browser -ginkgo.v -ginkgo.no-color
+	$(GO_TEST) -tags=$(TAGS),e2e -count=1 -timeout=10m -v ./test/browser -ginkgo.v -ginkgo.no-color
 
 e2e: tools $(if $(E2E_KUBECONFIG),,bin/pause $(if $(E2E_ARCHIVE),,bin/manager bin/static/worker)) ## Run the image on a real kubelet (as root), or on the cluster of E2E_KUBECONFIG.
 	IMG='$(IMG)' go test -tags=$(TAGS),e2e -count=1 -timeout=20m $(if $(E2E_KUBECONFIG),,$(ISOLATE)) -v ./test/e2e $(SPEC_FLAGS)
@@ -101,7 +103,7 @@ interop-specs: tools ## Only the specs of test/interop.
 	hack/install-interop-packages.sh
 	hack/install-azurite.sh
 	hack/install-tools.sh hack/conda/interop/catalogs.txt
-	PATH=$$PATH:/usr/sbin go test -tags=$(TAGS),interop -count=1 -timeout=40m -v ./test/interop $(SPEC_FLAGS)
+	PATH=$$PATH:/usr/sbin $(GO_TEST) -tags=$(TAGS),interop -count=1 -timeout=40m -v ./test/interop $(SPEC_FLAGS)
 
 interop-image: ## Only build the Dockerfile, and run the end-to-end suite on its image.
 	hack/install-interop-packages.sh
