@@ -43,27 +43,33 @@ type gatheredGroup struct{ blocks, rows []span }
 
 type span struct{ start, end int64 }
 
-// Gather reads the rows once. spell turns a relation's values into texts, as Spelled does.
-func (e *Engine) Gather(ctx context.Context, p *Partitioning, spell func(Relation) Relation) (*Gathered, error) {
+// Gather reads the rows once. spell turns a relation's values into texts, as Spelled does. joined, unless it is
+// empty, is an expression on those, as the relation texts, which is gathered in their place.
+func (e *Engine) Gather(ctx context.Context, p *Partitioning, spell func(Relation) Relation, joined string) (*Gathered, error) {
 	positions, err := e.positionsOf(ctx, p, spell)
 	if err != nil {
 		return nil, err
 	}
+	rows := spell(Relation{
+		SQL:  fmt.Sprintf("SELECT %s, %s FROM (%s)", comparableKeys(p.By), sqltext.Identifiers(p.Rest), p.rows.SQL),
+		Args: p.rows.Args, Columns: slices.Concat(p.By, p.Rest),
+	})
+	if joined != "" {
+		rows.SQL = fmt.Sprintf("SELECT %s, %s FROM (%s) AS texts", sqltext.Identifiers(p.By), joined, rows.SQL)
+		rows.Columns = slices.Concat(p.By, schema.Columns{{Type: schema.Text}})
+	}
 	limit := int(min(maxHeldBytes, cmp.Or(e.options.MemoryLimit, DefaultMemory)/16))
 	g := &Gathered{
-		scratch: e.options.Scratch, held: make([]byte, 0, limit+blockBytes), groups: make([]gatheredGroup, len(p.Values)), row: make(Row, len(p.Rest)),
+		scratch: e.options.Scratch, held: make([]byte, 0, limit+blockBytes), groups: make([]gatheredGroup, len(p.Values)),
+		row: make(Row, len(rows.Columns)-len(p.By)),
 	}
 	if g.file, err = os.Create(e.NewPath("gathered")); err != nil {
 		return nil, err
 	}
-	rows := Relation{
-		SQL:  fmt.Sprintf("SELECT %s, %s FROM (%s)", comparableKeys(p.By), sqltext.Identifiers(p.Rest), p.rows.SQL),
-		Args: p.rows.Args, Columns: slices.Concat(p.By, p.Rest),
-	}
 	var key []byte
 	// Further threads would hold their rows in memory until it is their turn.
 	err = e.OnOneThread(ctx, func() error {
-		return e.Stream(ctx, spell(rows), func(row Row) error {
+		return e.Stream(ctx, rows, func(row Row) error {
 			key = appendRow(key[:0], row[:len(p.By)])
 			position, isKnown := positions[string(key)]
 			if !isKnown {

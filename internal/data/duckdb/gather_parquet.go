@@ -29,7 +29,7 @@ func (e *Engine) EachParquet(ctx context.Context, p *Partitioning, take func(pos
 
 // eachParquet writes the columns of Rest with the names and field ids of stored.
 func (e *Engine) eachParquet(ctx context.Context, p *Partitioning, stored schema.Columns, take func(int, string) error) error {
-	rows, err := e.Gather(ctx, p, asStored)
+	rows, err := e.Gather(ctx, p, asStored, "")
 	if err != nil {
 		return err
 	}

@@ -26,11 +26,7 @@ func encodeCSV(ctx context.Context, db *duckdb.Engine, rows duckdb.Relation, opt
 	if err != nil {
 		return content{}, err
 	}
-	texts := duckdb.Spelled(rows)
-	if len(rows.Columns) == 1 {
-		texts.SQL = fmt.Sprintf("SELECT coalesce(#1, '') AS %s FROM (%s)", sqltext.Identifier(rows.Columns[0].Name), texts.SQL)
-	}
-	lines, copyOptions := csvCopy(texts, o, escaped)
+	lines, copyOptions := csvCopy(duckdb.Spelled(rows), o, escaped)
 	path := db.NewPath("csv")
 	if _, err := db.CopyTo(ctx, lines, path, copyOptions); err != nil {
 		return content{}, err
@@ -41,15 +37,36 @@ func encodeCSV(ctx context.Context, db *duckdb.Engine, rows duckdb.Relation, opt
 	return content{fill: func(out io.Writer) error { return transcode(ctx, out, path, db, rows, o) }, escaped: escaped}, nil
 }
 
-// csvCopy returns what COPY is to write, and its options. COPY's own quoting is quickest, and serves the default
-// layout. It cannot be told to quote an escaped cell, and it also quotes a #, so other files get their lines from csvLine.
+// isCopyLayout reports whether COPY's own quoting, which is quickest, can write a file. It cannot be told to quote an escaped cell.
+func isCopyLayout(o format.CSVOptions, escaped Escaped) bool {
+	return o == (format.CSVOptions{Escaping: o.Escaping}) && escaped.Cells == 0
+}
+
+// csvCopy returns what COPY is to write, and its options.
 func csvCopy(texts duckdb.Relation, o format.CSVOptions, escaped Escaped) (duckdb.Relation, string) {
-	if o == (format.CSVOptions{Escaping: o.Escaping}) && escaped.Cells == 0 {
+	if len(texts.Columns) > 1 && isCopyLayout(o, escaped) {
 		return texts, "FORMAT csv, HEADER true, DELIMITER ','"
 	}
+	header, row := csvLines(texts.Columns, o, escaped)
+	query := fmt.Sprintf("SELECT %s FROM (%s) AS texts", row, texts.SQL)
+	if !o.NoHeader {
+		query = fmt.Sprintf("SELECT %s UNION ALL %s", header, query)
+	}
+	lineEnd := `\n`
+	if o.CRLF {
+		lineEnd = `\r\n`
+	}
+	return duckdb.Relation{SQL: query, Args: texts.Args}, "FORMAT csv, HEADER false, QUOTE '', ESCAPE '', NEW_LINE '" + lineEnd + "'"
+}
+
+// csvLines returns the SQL of the header's line, and of the line for a row of the relation texts.
+func csvLines(columns schema.Columns, o format.CSVOptions, escaped Escaped) (header, row string) {
 	var names, values, escapedNames, escapedValues []string
-	for i, c := range texts.Columns {
+	for i, c := range columns {
 		value := "texts." + sqltext.Identifier(c.Name)
+		if len(columns) == 1 {
+			value = "coalesce(" + value + ", '')"
+		}
 		if o.DecimalComma && (c.Type == schema.Decimal || c.Type == schema.Float) {
 			value = "replace(" + value + ", '.', ',')"
 		}
@@ -60,28 +77,25 @@ func csvCopy(texts duckdb.Relation, o format.CSVOptions, escaped Escaped) (duckd
 			}
 		}
 	}
-	query := fmt.Sprintf("SELECT %s FROM (%s) AS texts", csvLine(values, escapedValues, o), texts.SQL)
-	if !o.NoHeader {
-		query = fmt.Sprintf("SELECT %s UNION ALL %s", csvLine(names, escapedNames, o), query)
+	delimiter := sqltext.Literal(cmp.Or(o.Delimiter, ","))
+	needsQuotes := "contains(cell, " + delimiter + ")"
+	if isCopyLayout(o, escaped) {
+		needsQuotes += " OR contains(cell, '#')" // As COPY does.
 	}
-	lineEnd := `\n`
-	if o.CRLF {
-		lineEnd = `\r\n`
-	}
-	return duckdb.Relation{SQL: query, Args: texts.Args}, "FORMAT csv, HEADER false, QUOTE '', ESCAPE '', NEW_LINE '" + lineEnd + "'"
+	return csvLine(names, escapedNames, o.Escaping, delimiter, needsQuotes), csvLine(values, escapedValues, o.Escaping, delimiter, needsQuotes)
 }
 
 // csvLine returns the SQL that joins texts into a line. Those at the positions mayBeFormula, from 1, are escaped if
 // they are formulas. One lambda serves all columns, since an expression for each costs wide tables much memory.
-func csvLine(texts, mayBeFormula []string, o format.CSVOptions) string {
+func csvLine(texts, mayBeFormula []string, escaping format.Escaping, delimiter, needsQuotes string) string {
 	var ifFormula string
 	if len(mayBeFormula) > 0 {
 		ifFormula = fmt.Sprintf(`WHEN i IN (%s) AND %s THEN '"''' || replace(cell, '"', '""') || '"'`,
-			strings.Join(mayBeFormula, ", "), isFormula("cell", o.Escaping))
+			strings.Join(mayBeFormula, ", "), isFormula("cell", escaping))
 	}
 	return fmt.Sprintf(`array_to_string(list_transform([%[1]s], lambda cell, i: CASE
 		WHEN cell IS NULL THEN '' %[2]s
-		WHEN cell = '' OR contains(cell, %[3]s) OR contains(cell, '"') OR contains(cell, chr(13)) OR contains(cell, chr(10))
+		WHEN cell = '' OR %[4]s OR contains(cell, '"') OR contains(cell, chr(13)) OR contains(cell, chr(10))
 			THEN '"' || replace(cell, '"', '""') || '"'
-		ELSE cell END), %[3]s)`, strings.Join(texts, ", "), ifFormula, sqltext.Literal(cmp.Or(o.Delimiter, ",")))
+		ELSE cell END), %[3]s)`, strings.Join(texts, ", "), ifFormula, delimiter, needsQuotes)
 }

@@ -19,30 +19,31 @@ func encodeJSONLines(ctx context.Context, db *duckdb.Engine, rows duckdb.Relatio
 	return content{fill: func(out io.Writer) error { return writeJSONLines(ctx, out, db, rows) }}, nil
 }
 
-// writeJSONLines writes an object for each row. Numbers keep their spelling, and those that JSON lacks become texts.
 func writeJSONLines(ctx context.Context, out io.Writer, db *duckdb.Engine, rows duckdb.Relation) error {
-	keys := make([][]byte, len(rows.Columns))
-	for i, column := range rows.Columns {
-		keys[i] = append(appendJSONText(nil, []byte(column.Name)), ':')
-	}
-	buffered := bufio.NewWriterSize(out, bufferBytes)
-	var line []byte
+	appendLine, buffered := jsonLine(rows.Columns), bufio.NewWriterSize(out, bufferBytes)
 	err := eachRow(ctx, db, rows, func(row duckdb.Row) error {
-		line = append(line[:0], '{')
-		for i, value := range row {
-			if i > 0 {
-				line = append(line, ',')
-			}
-			line = appendJSON(append(line, keys[i]...), value, rows.Columns[i].Type)
-		}
-		line = append(line, "}\n"...)
-		_, err := buffered.Write(line)
+		_, err := buffered.Write(appendLine(buffered.AvailableBuffer(), row))
 		return err
 	})
 	if err != nil {
 		return err
 	}
 	return buffered.Flush()
+}
+
+// jsonLine returns what appends a row as an object. Numbers keep their spelling, and those that JSON lacks become texts.
+func jsonLine(columns schema.Columns) func([]byte, duckdb.Row) []byte {
+	keys := make([][]byte, len(columns))
+	for i, c := range columns {
+		keys[i] = append(appendJSONText([]byte{','}, []byte(c.Name)), ':')
+	}
+	keys[0][0] = '{'
+	return func(line []byte, row duckdb.Row) []byte {
+		for i, value := range row {
+			line = appendJSON(append(line, keys[i]...), value, columns[i].Type)
+		}
+		return append(line, "}\n"...)
+	}
 }
 
 func appendJSON(line, value []byte, t schema.Type) []byte {

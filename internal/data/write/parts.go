@@ -2,7 +2,6 @@ package write
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"io"
@@ -24,9 +23,9 @@ func EncodeParts(ctx context.Context, db *duckdb.Engine, p *duckdb.Partitioning,
 	case as == v1alpha1.OutputParquet:
 		return db.EachParquet(ctx, p, take)
 	case as == v1alpha1.OutputCSV:
-		return encodeLines(ctx, db, p, csvLines(p.Rest, csv), take)
+		return encodeCSVParts(ctx, db, p, csv, take)
 	case as == v1alpha1.OutputJSONLines:
-		return encodeLines(ctx, db, p, jsonLines(p.Rest), take)
+		return encodeLines(ctx, db, p, lines{appendLine: jsonLine(p.Rest)}, take)
 	}
 	parts, err := db.Split(ctx, p)
 	for i := 0; err == nil && i < len(parts); i++ {
@@ -38,9 +37,30 @@ func EncodeParts(ctx context.Context, db *duckdb.Engine, p *duckdb.Partitioning,
 	return err
 }
 
+func encodeCSVParts(ctx context.Context, db *duckdb.Engine, p *duckdb.Partitioning, o format.CSVOptions, take func(int, string) error) error {
+	header, row := csvLines(p.Rest, o, Escaped{})
+	lineEnd := "\n"
+	if o.CRLF {
+		lineEnd = "\r\n"
+	}
+	l := lines{sql: row, charset: o, appendLine: func(out []byte, row duckdb.Row) []byte { return append(append(out, row[0]...), lineEnd...) }}
+	if !o.NoHeader {
+		err := db.Stream(ctx, duckdb.Relation{SQL: "SELECT " + header, Columns: make(schema.Columns, 1)}, func(row duckdb.Row) error {
+			l.header = l.appendLine(nil, row)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return encodeLines(ctx, db, p, l, take)
+}
+
 // lines is a format that has a line for each row.
 type lines struct {
-	header     []byte
+	header []byte
+	// sql, unless it is empty, joins a row's texts into one before appendLine gets them.
+	sql        string
 	appendLine func([]byte, duckdb.Row) []byte
 	// charset has the encoding and the byte order mark.
 	charset format.CSVOptions
@@ -48,7 +68,7 @@ type lines struct {
 
 // encodeLines writes the files in Go, since a statement for each costs more than a small file does.
 func encodeLines(ctx context.Context, db *duckdb.Engine, p *duckdb.Partitioning, l lines, take func(int, string) error) error {
-	rows, err := db.Gather(ctx, p, duckdb.Spelled)
+	rows, err := db.Gather(ctx, p, duckdb.Spelled, l.sql)
 	if err != nil {
 		return err
 	}
@@ -79,65 +99,9 @@ func (l lines) write(path string, out *bufio.Writer, eachRow func(func(duckdb.Ro
 	}
 	out.Reset(file)
 	_, _ = out.Write(l.header) // Flush reports a failure.
-	var line []byte
 	err = eachRow(func(row duckdb.Row) error {
-		line = l.appendLine(line[:0], row)
-		_, err := out.Write(line)
+		_, err := out.Write(l.appendLine(out.AvailableBuffer(), row))
 		return err
 	})
 	return cmp.Or(err, out.Flush(), file.Close())
-}
-
-// csvLines gives the bytes that encodeCSV does.
-func csvLines(columns schema.Columns, o format.CSVOptions) lines {
-	delimiter, lineEnd := cmp.Or(o.Delimiter, ","), "\n"
-	if o.CRLF {
-		lineEnd = "\r\n"
-	}
-	special := delimiter + "\"\r\n"
-	if o == (format.CSVOptions{Escaping: o.Escaping}) {
-		special += "#"
-	}
-	appendCells := func(line []byte, row duckdb.Row, isHeader bool) []byte {
-		for i, cell := range row {
-			if i > 0 {
-				line = append(line, delimiter...)
-			}
-			if t := columns[i].Type; o.DecimalComma && !isHeader && cell != nil && (t == schema.Decimal || t == schema.Float) {
-				cell = bytes.ReplaceAll(cell, []byte("."), []byte(","))
-			}
-			switch {
-			case cell == nil && len(row) > 1:
-			case len(cell) == 0 || bytes.ContainsAny(cell, special):
-				line = append(append(append(line, '"'), bytes.ReplaceAll(cell, []byte(`"`), []byte(`""`))...), '"')
-			default:
-				line = append(line, cell...)
-			}
-		}
-		return append(line, lineEnd...)
-	}
-	l := lines{appendLine: func(line []byte, row duckdb.Row) []byte { return appendCells(line, row, false) }, charset: o}
-	if !o.NoHeader {
-		names := make(duckdb.Row, len(columns))
-		for i, c := range columns {
-			names[i] = []byte(c.Name)
-		}
-		l.header = appendCells(nil, names, true)
-	}
-	return l
-}
-
-// jsonLines gives the bytes that encodeJSONLines does.
-func jsonLines(columns schema.Columns) lines {
-	keys := make([][]byte, len(columns))
-	for i, c := range columns {
-		keys[i] = append(appendJSONText([]byte{','}, []byte(c.Name)), ':')
-	}
-	keys[0][0] = '{'
-	return lines{appendLine: func(line []byte, row duckdb.Row) []byte {
-		for i, value := range row {
-			line = appendJSON(append(line, keys[i]...), value, columns[i].Type)
-		}
-		return append(line, "}\n"...)
-	}}
 }
