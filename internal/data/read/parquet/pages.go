@@ -95,6 +95,7 @@ func readPageHeader(t *thriftReader) pageHeader {
 	case page.kind == file.PageTypeDataPageV2 && v2.isSet[1]:
 		page.values, page.encoding, page.isCompressed = v2.of[1], parquet.Encoding(v2.of[4]), !v2.isFalse[7]
 		page.definitionBytes, page.repetitionBytes = v2.of[5], v2.of[6]
+	case page.kind == file.PageTypeIndexPage: // It has no values, and so is passed over.
 	default:
 		t.fail(errors.New("a page is neither a dictionary nor data"))
 	}

@@ -69,6 +69,7 @@ var _ = Describe("A page", func() {
 		Entry("with no values, in Snappy", nullPage(codecs.Snappy, 0), "∅"),
 		Entry("with no values, in gzip and as deltas", nullPage(codecs.Gzip, 7), "∅"),
 		Entry("with deltas that are wider than its numbers", farApart(), "2147483647", "-2147483648"),
+		Entry("after an index page", handmade{rows: 3, pages: [][]byte{append(fields{1: 1, 2: 2, 3: 2}.append(nil), 7, 7), dataPage(3, 0, 15, abc)}}, "a", "b", "c"),
 		Entry("after one with no rows", handmade{rows: 3, pages: [][]byte{dataPage(0, 0, 0, nil), dataPage(3, 0, 15, abc)}}, "a", "b", "c"),
 	)
 
@@ -112,7 +113,7 @@ var _ = Describe("A page", func() {
 		Entry("its size, in the footer too", handmade{
 			codec: codecs.Snappy, rows: 3, size: math.MaxInt32, pages: [][]byte{dataPage(3, 0, math.MaxInt32, abc)},
 		}.bytes, "needs 3277Mi of memory"),
-		Entry("its kind", handmade{rows: 3, pages: [][]byte{fields{1: 1, 2: 0, 3: 0}.append(nil), dataPage(3, 0, 15, abc)}}.bytes, "neither"),
+		Entry("its kind", handmade{rows: 3, pages: [][]byte{fields{1: 9, 2: 0, 3: 0}.append(nil), dataPage(3, 0, 15, abc)}}.bytes, "neither"),
 		Entry("the size within Snappy", onePage(codecs.Snappy, 3, 0, 15, binary.AppendUvarint(nil, 1<<31)).bytes, "not of the size"),
 		Entry("the size within Zstandard", bomb(codecs.Zstd), "cannot be read as Parquet"),
 		Entry("the size within gzip", bomb(codecs.Gzip), "cannot be read as Parquet"),
