@@ -95,8 +95,9 @@ var isLabel = lazy.Regexp(`^\w+=`)
 // Daybook writes a value in quotes or after =. What a database, a query or an API says may hold one anywhere, so the
 // words that lead to it count as well.
 const (
-	leadsToData = `\btable \S+: |spec\.query: |Error: |DuckDB: |converting column |answered \d{3}[ A-Za-z]*: |\bthe answer\b|\bit holds\b|` +
-		`\bthe cursor\b|\bthe next link\b|\bfinds |\bcannot hold |\bthe columns are |\bnot all there |\bin memory |\bscratch disk |=`
+	leadsToData = `\btable \S+: |spec\.(?:database\.)?query: |\bthe query's result: |Error: |DuckDB: |converting column |answered \d{3}[ A-Za-z]*: |\bthe answer\b|\bit holds\b|` +
+		`\bthe cursor\b|\bthe next link\b|\bfinds |\bcannot hold |\bthe columns are |\bnot all there |\bin memory |\bscratch disk |` +
+		`\ba sum of |=`
 	// names are no data, though they are in quotes or have a =.
 	names = `\b(?:Datasource|Output|Connection|column) "[\w.-]+"|^Datasource [\w.-]+ lacks .*`
 )

@@ -142,7 +142,7 @@ func (s *sheet) writeRow(row duckdb.Row) error {
 		}
 		switch cell, style := cellOf(value, c.Column, s.zone); {
 		case style == textStyle && c.total != nil && c.Type.IsNumber():
-			return fault.Permanentf("%s is %s, which Excel cannot hold as a number, so its total would be wrong: round it in a query, "+
+			return fault.Permanentf("%s is %q, which Excel cannot hold as a number, so its total would be wrong: round it in a query, "+
 				"or take the column out of %s.totals", place(s.written, c.Column), cell, s.field)
 		case style == textStyle:
 			s.addText(i, style, cell)

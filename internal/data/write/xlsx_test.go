@@ -119,7 +119,7 @@ var _ = Describe("A workbook with a layout", func() {
 	},
 		Entry(nil, format.XLSXOptions{Totals: []string{"gross"}}, `xlsx.totals[0]: there is no column "gross"`),
 		Entry(nil, format.XLSXOptions{Totals: []string{"shop"}}, "is text, which has no sum"),
-		Entry(nil, format.XLSXOptions{Totals: []string{"net"}}, "so its total would be wrong"),
+		Entry(nil, format.XLSXOptions{Totals: []string{"net"}}, `", which Excel cannot hold as a number, so its total would be wrong`),
 		Entry(nil, format.XLSXOptions{Columns: []format.XLSXColumn{{Name: "day", Format: format.CellFormat{Code: "0"}}}}, `0 cannot show the column "day"`),
 	)
 
