@@ -80,7 +80,7 @@ var _ = Describe("Trino, through a catalog,", Ordered, ContinueOnFailure, func()
 		})
 		r.Secrets["lake"] = map[string][]byte{"accessKeyID": []byte(store.AccessKeyID), "secretAccessKey": []byte(store.SecretAccessKey)}
 	}
-	// expectShown compares all but the added columns with what show gives, and returns their types.
+	// expectShown compares the rows, and the files that they came from, with what show gives. It returns the types of all but the added columns.
 	expectShown := func(r *rig.Datasource, table string, rows int) string {
 		GinkgoHelper()
 		answer, err := trino.Query("SELECT * FROM " + table)
@@ -88,15 +88,16 @@ var _ = Describe("Trino, through a catalog,", Ordered, ContinueOnFailure, func()
 		var types []string
 		cells := make([][]string, len(answer.Data))
 		for i, column := range answer.Columns {
-			if strings.HasPrefix(column.Name, "_") {
+			if !strings.HasPrefix(column.Name, "_") {
+				types = append(types, column.Name+" "+column.Type)
+			} else if column.Name != "_file_" {
 				continue
 			}
-			types = append(types, column.Name+" "+column.Type)
 			for n, row := range answer.Data {
 				cells[n] = append(cells[n], strings.ReplaceAll(fmt.Sprint(row[i]), "<nil>", "∅"))
 			}
 		}
-		shown := r.Lines()[1:]
+		shown := r.Lines("_file")[1:]
 		Expect(shown).To(HaveLen(rows))
 		Expect(cells).To(WithTransform(func(cells [][]string) (lines []string) {
 			for _, row := range cells {

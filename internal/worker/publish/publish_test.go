@@ -259,6 +259,7 @@ var _ = Describe("A REST catalog", func() {
 		result := r.Refresh()
 		Expect(c.held.Location()).To(Equal(result.Table.Location + "/catalog"))
 		Expect(c.held.Properties()).To(HaveKeyWithValue("gc.enabled", "false"))
+		Expect(c.held.Properties()).To(HaveKeyWithValue("write.metadata.delete-after-commit.enabled", "true"))
 		expectInStep(c, synced(r))
 		Expect(c.commits).To(Equal(1))
 	})

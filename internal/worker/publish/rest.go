@@ -114,7 +114,11 @@ func (c *restCatalog) create(ctx context.Context, table *iceberg.Table) (*icetab
 	if err != nil {
 		return nil, err
 	}
-	properties := icecatalog.WithProperties(map[string]string{propertyFolder: newest.Folder, "format-version": "2", "gc.enabled": "false"})
+	properties := icecatalog.WithProperties(map[string]string{
+		propertyFolder: newest.Folder, "format-version": "2", "gc.enabled": "false",
+		// By default a catalog keeps its metadata file of every commit, and each lists all snapshots.
+		icetable.MetadataDeleteAfterCommitEnabledKey: "true", icetable.MetadataPreviousVersionsMaxKey: "10",
+	})
 	created, err := c.remote.CreateTable(ctx, c.name, newest.CurrentSchema(), properties, icecatalog.WithLocation(newest.Folder+ownFolder))
 	if status := statusOf(err); status == http.StatusBadRequest || status == http.StatusForbidden {
 		// Some catalogs write only where they choose.
