@@ -295,7 +295,7 @@ func (a *attempt) id() string {
 func (a *attempt) intentOf(e book.Entry) book.Entry {
 	e.Kind, e.Deadline = book.Intent, a.env.Now().Add(a.plan.Output.TimeoutOrDefault()).UTC()
 	if a.resolved.Email == nil {
-		e.Fingerprint = a.plan.Run.UID
+		e.Fingerprint = a.ownMark() // A later Run may have other tables, and so another mark.
 	}
 	return e
 }

@@ -168,7 +168,7 @@ func upload(ctx context.Context, j job, store connector.Store, of book.Entry, fi
 	if err != nil {
 		return result, err
 	}
-	file.Token, file.Mark = j.plan.Run.UID, j.markOf(of, file.Path)
+	file.Token, file.Mark = j.plan.Run.UID, j.ownMark()+markOf(of, file.Path)
 	if err := store.Deliver(ctx, file); err != nil {
 		return result, err
 	}
@@ -182,8 +182,8 @@ func (j job) ownMark() string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// markOf is the same for the uploads to one name that the journal lets only one Run finish.
-func (j job) markOf(e book.Entry, name string) string {
+// markOf ends a mark. It is the same for the uploads to one name that the journal lets only one Run finish.
+func markOf(e book.Entry, name string) string {
 	period := e.Day
 	if e.Aside {
 		period = e.RunUID
@@ -191,12 +191,12 @@ func (j job) markOf(e book.Entry, name string) string {
 		period = strconv.FormatInt(e.Time.Unix(), 10)
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", period, e.Value, path.Base(name)))
-	return j.ownMark() + hex.EncodeToString(sum[:6])
+	return hex.EncodeToString(sum[:6])
 }
 
 // hiddenFileOf returns where the file of an Intent waited for its name.
-func (j job) hiddenFileOf(intent book.Entry) string {
-	return connector.Delivery{Path: intent.Name, Token: intent.RunUID, Mark: j.markOf(intent, intent.Name)}.HiddenPath()
+func hiddenFileOf(intent book.Entry) string {
+	return connector.Delivery{Path: intent.Name, Token: intent.RunUID, Mark: intent.Fingerprint + markOf(intent, intent.Name)}.HiddenPath()
 }
 
 // hiddenFilesOfIntents reads the whole journal.
@@ -204,7 +204,7 @@ func (j job) hiddenFilesOfIntents(ctx context.Context) (map[string]bool, error) 
 	files := map[string]bool{}
 	return files, j.keeper.Entries(ctx, "", "", func(_ book.Segment, e book.Entry) error {
 		if e.Kind == book.Intent {
-			files[j.hiddenFileOf(e)] = true
+			files[hiddenFileOf(e)] = true
 		}
 		return nil
 	})
@@ -213,11 +213,8 @@ func (j job) hiddenFilesOfIntents(ctx context.Context) (map[string]bool, error) 
 // sweep removes the hidden files that killed Runs of this Output left beside the names. The caller's Intent must be
 // open: another Run's upload of the same delivery can then never get its name. It harms nothing if a file stays.
 func sweep(ctx context.Context, j job, store connector.Store, of book.Entry, names ...string) {
-	if _, spec := j.plan.Destination(); connections.KindOf(&spec).NoFolders || connections.WritesDirectly(&spec) {
-		return
-	}
 	for _, name := range names {
-		own, folder := connector.Delivery{Path: name, Token: j.plan.Run.UID, Mark: j.markOf(of, name)}, path.Dir(name)
+		own, folder := connector.Delivery{Path: name, Token: j.plan.Run.UID, Mark: j.ownMark() + markOf(of, name)}, path.Dir(name)
 		j.hidden[folder] = slices.DeleteFunc(hiddenIn(ctx, j, store, folder), func(file connector.Entry) bool {
 			isOvertaken := connector.HasMark(file.Path, own.Mark) && file.Path != own.HiddenPath()
 			if !isOvertaken && !isForgotten(j, file) {
@@ -231,13 +228,17 @@ func sweep(ctx context.Context, j job, store connector.Store, of book.Entry, nam
 	}
 }
 
-// hiddenIn lists a folder once in a Run.
+// hiddenIn lists a folder once in a Run, and reads the journal if a sweep of it will need that.
 func hiddenIn(ctx context.Context, j job, store connector.Store, folder string) []connector.Entry {
 	files, isListed := j.hidden[folder]
-	if !isListed {
-		ctx, cancel := context.WithTimeout(ctx, listFor)
-		defer cancel()
-		files, _ = connector.ListHidden(ctx, store, folder, j.ownMark()) // A drop box lets no one look.
+	if _, spec := j.plan.Destination(); isListed || connections.KindOf(&spec).NoFolders || connections.WritesDirectly(&spec) {
+		return files
+	}
+	ctx, cancel := context.WithTimeout(ctx, listFor)
+	defer cancel()
+	files, _ = connector.ListHidden(ctx, store, folder, j.ownMark()) // A drop box lets no one look.
+	if j.hidden[folder] = files; len(files) > 0 {
+		_, _ = j.proofs() // isForgotten gets the error again.
 	}
 	return files
 }

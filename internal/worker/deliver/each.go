@@ -106,7 +106,7 @@ func labelsIn(ctx context.Context, j job, rows duckdb.Relation) (labels []string
 	return labels, err
 }
 
-// divide returns the rows of each value, in the values' order. It sorts them once, so that all cost one pass.
+// divide returns the rows of each value, in the values' order. All of them cost one pass.
 func divide(ctx context.Context, j job, rows chosenRows) ([]share, error) {
 	if err := checkKeys(j, *layoutOf(j)); err != nil {
 		return nil, err

@@ -113,8 +113,10 @@ func (p filePayload) send(ctx context.Context, out *sending) (v1alpha1.RunResult
 	}
 	defer store.Close()
 	if left := out.abandoned; left != nil {
-		_ = store.Remove(ctx, d.hiddenFileOf(*left)) // It harms nothing if it stays.
+		_ = store.Remove(ctx, hiddenFileOf(*left)) // It harms nothing if it stays.
 	}
+	// A pod that dies after the file has arrived may leave its fate unknown, so the sweep's slow part comes before.
+	hiddenIn(ctx, d.job, store, path.Dir(d.path()))
 
 	switch there, err := d.inspect(ctx, store, p.local); {
 	case err != nil:

@@ -225,7 +225,7 @@ func (d fileDestination) find(ctx context.Context, intent book.Entry) (finding, 
 
 func (d fileDestination) findIn(ctx context.Context, store connector.Store, intent book.Entry) (finding, error) {
 	_, spec := d.plan.Destination()
-	if _, err := store.Stat(ctx, d.hiddenFileOf(intent)); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := store.Stat(ctx, hiddenFileOf(intent)); !errors.Is(err, fs.ErrNotExist) {
 		return notArrived, err
 	}
 	sum := sha256.New()

@@ -100,6 +100,22 @@ var _ = Describe("The hidden file of a killed Run", func() {
 		Expect(hidden()).To(BeEmpty())
 	})
 
+	It("still shows that its file never got its name when the Output has other tables", func(ctx context.Context) {
+		s.UseSFTP(servers.SFTPOptions{Deny: []string{"rename", "posix-rename", "remove"}})
+		run := func() error {
+			p := s.OutputPlan()
+			p.Run.ByHand = false
+			return rig.ErrorOf(worker.Run(ctx, p, s.Env))
+		}
+		Expect(run()).To(HaveOccurred())
+		Expect(hidden()).To(HaveLen(1))
+		s.UseSFTP(servers.SFTPOptions{})
+		s.Output.From = append(s.Output.From, v1alpha1.OutputSource{Name: s.Output.From[0].Name, As: "again"})
+		s.Output.Query = "SELECT n FROM again"
+		Expect(run()).To(Succeed())
+		Expect(hidden()).To(BeEmpty())
+	})
+
 	It("does not trouble a login that may not list", func(ctx context.Context) {
 		s.UseSFTP(servers.SFTPOptions{Deny: []string{"opendir"}})
 		expectAfterDelivery(kill(ctx, s.OutputPlan()))
