@@ -95,7 +95,8 @@ var _ = Describe("The manager's rights", func() {
 		sales := datasource("sales", "")
 		sales.Spec.Files.WaitFor, sales.Spec.FailedRunsHistoryLimit = "1h", new(int32(0))
 		daily := output("daily", "sales")
-		create(partner(), sales, daily)
+		sales.Spec.CalendarRef = &v1alpha1.Reference{Name: "bank"}
+		create(partner(), &v1alpha1.Calendar{ObjectMeta: named("bank")}, sales, daily)
 		annotate(sales, v1alpha1.AnnotationRequestedAt, "now")
 		run := activeRun(sales, 1)
 		succeedWith(run, v1alpha1.RunResult{Outcome: v1alpha1.OutcomeNotReady})
