@@ -59,7 +59,7 @@ type ConnectionSpec struct {
 	Proxy *Proxy `json:"proxy,omitempty"`
 
 	// How many Runs may use this Connection at once. Each shard that runs counts as one. Default: 4, and no limit for
-	// a kind that can hold tables.
+	// a kind that can hold tables or for publishing to a catalog.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=10000
 	// +optional

@@ -41,7 +41,7 @@ type Expectations struct {
 	// +optional
 	MaxShrink string `json:"maxShrink,omitempty"`
 
-	// Lets an empty file remove the rows that were loaded from it before.
+	// Takes a file of no bytes for one with no rows, and not for a failed upload. It removes the rows that were loaded from it before.
 	// +optional
 	EmptyFiles bool `json:"emptyFiles,omitempty"`
 

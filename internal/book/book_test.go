@@ -116,6 +116,8 @@ var _ = Describe("a Datasource's day", func() {
 		Entry("a bad correction", book.Complete, 10, "[]", a, of(book.Invalid, 0, "a")),
 		Entry("a bad second file", book.Incomplete, 10, "[a]", a, of(book.Invalid, 0, "a", renamed)),
 		Entry("which is removed", book.Complete, 10, "[]", a, of(book.Invalid, 0, "a", renamed), of(book.Unchanged, 0, "a")),
+		Entry("which is archived with the first", book.Incomplete, 10, "[a]", a, of(book.Invalid, 0, "a", renamed), of(book.NoFile, 0, "a")),
+		Entry("a bad correction that is archived", book.Complete, 10, "[]", a, of(book.Invalid, 0, "a"), of(book.NoFile, 0, "a")),
 		Entry("a second file", book.Complete, 20, "[]", a, with(a, renamed)),
 		Entry("a file in its place", book.Complete, 10, "[]", a, with(a, renamed, replaces)),
 		Entry("dismissed", book.StateSkipped, 10, "[]", a, noB, of(book.Dismissed, 0, ""), noB),

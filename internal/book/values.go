@@ -36,7 +36,8 @@ type BadFile struct {
 	Transient   bool   `json:"transient,omitempty"`
 }
 
-// forgetRestated drops what the segment is about to tell anew: a bad file that it does not name has gone.
+// forgetRestated drops what the segment is about to tell anew: a bad file that it does not name was withdrawn. If the
+// value's good files have gone with it, all were archived, and its rows are still lacking.
 func (f *fold) forgetRestated() {
 	for _, e := range f.segment.Entries {
 		if !e.Aside && e.Day != "" && e.Value != "" {
@@ -45,10 +46,20 @@ func (f *fold) forgetRestated() {
 		if e.Aside || e.Day == "" || e.Kind != Loaded && e.Kind != Unchanged && e.Kind != NoFile {
 			continue
 		}
-		if v := f.edit(e).Values[e.Value]; v != nil {
-			if v.Bad, v.Unchecked = nil, false; e.Replaces {
-				v.Files = nil
-			}
+		v := f.edit(e).Values[e.Value]
+		if v == nil {
+			continue
+		}
+		isArchived := e.Kind == NoFile && !e.Supersedes && len(v.Files) > 0
+		maps.DeleteFunc(v.Bad, func(name string, _ BadFile) bool {
+			_, isLoaded := v.Files[name]
+			return isLoaded || !isArchived
+		})
+		if len(v.Bad) == 0 {
+			v.Bad = nil
+		}
+		if v.Unchecked = false; e.Replaces {
+			v.Files = nil
 		}
 	}
 }

@@ -273,7 +273,7 @@ spec:
               maxConcurrentRuns:
                 description: |-
                   How many Runs may use this Connection at once. Each shard that runs counts as one. Default: 4, and no limit for
-                  a kind that can hold tables.
+                  a kind that can hold tables or for publishing to a catalog.
                 format: int32
                 maximum: 10000
                 minimum: 1

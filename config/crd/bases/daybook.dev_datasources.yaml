@@ -515,7 +515,8 @@ spec:
                       and not like the sender's earlier footers.
                     type: boolean
                   emptyFiles:
-                    description: Lets an empty file remove the rows that were loaded
+                    description: Takes a file of no bytes for one with no rows, and
+                      not for a failed upload. It removes the rows that were loaded
                       from it before.
                     type: boolean
                   lastLineBreak:

@@ -344,6 +344,52 @@ var _ = Describe("Late values", func() {
 		Expect(s.Days()).To(Equal([]string{"10-01 Complete 0", "10-02 Complete 1"}))
 	})
 
+	DescribeTable("of one name that is overwritten", func(keys string, written int, want ...string) {
+		s := stores{rig.NewDatasource(`{mode: Append, schedule: "0 6 * * *", files: {pattern: orders.csv}, keys: ` + keys + `}`)}
+		writeAt := func(content string, day, hour int) {
+			s.write("orders", content)
+			at := time.Date(2026, 10, day, hour, 0, 0, 0, time.UTC)
+			Expect(os.Chtimes(filepath.Join(s.Dir, "inbox", "orders.csv"), at, at)).To(Succeed())
+		}
+		writeAt(broken, 1, 5)
+		s.on(1).Refuse("orders.csv")
+		writeAt("v,n\nnew,1\n", written, 5)
+		s.on(2).Refresh()
+		Expect(s.Days()).To(HaveExactElements(want))
+	},
+		Entry("stay in trouble, since their rows may be lost", "[v]", 2, "10-01 Missing 0", "10-02 Complete 1"),
+		Entry("are settled by the file of their own time", "[v]", 1, "10-01 Complete 0", "10-02 Complete 1"),
+		Entry("are settled where each file replaces the last", "[_file]", 2, "10-01 Complete 0", "10-02 Complete 1"),
+	)
+
+	It("include one whose file has no bytes, until it is sent again", func() {
+		s := newStores().put("a01").write("b01", "")
+		s.on(1).Refuse("b01.csv is empty", "emptyFiles")
+		s.Refresh()
+		Expect(s.Days()).To(Equal([]string{"10-01 Incomplete 1 store=b"}))
+		s.put("b01", "a05", "b05").on(5).Refresh()
+		Expect(s.values()).To(ConsistOf("a01", "b01", "a05", "b05"))
+	})
+
+	It("include a bad part that is archived with the good one", func() {
+		s := newStores("files: {ifInvalid: Skip}").put("a01-1", "b01").write("a01-2", broken)
+		s.on(1).Refresh()
+		s.archive().put("a02", "b02").on(2).Refresh()
+		Expect(s.Days()).To(Equal([]string{"10-01 Incomplete 2 store=a", "10-02 Complete 2"}))
+		s.put("a01-2", "a03", "b03").on(3).Refresh()
+		Expect(s.Days()).To(HaveExactElements("10-01 Complete 3", "10-02 Complete 2", "10-03 Complete 2"))
+	})
+
+	It("leave the rows of a part that is archived before the others", func() {
+		s := newStores().put("a01-1", "a01-2", "b01")
+		s.on(1).Refresh()
+		Expect(s.archive().put("a01-2", "b01").Refresh().Notes).To(ContainElement(HaveSuffix("which force would remove: a01-1.csv")))
+		Expect(s.values()).To(ConsistOf("a01-1", "a01-2", "b01"))
+		Expect(s.Days()).To(Equal([]string{"10-01 Complete 3"}))
+		Expect(s.task(v1alpha1.RunSpec{Force: true})).Error().NotTo(HaveOccurred())
+		Expect(s.values()).To(ConsistOf("a01-2", "b01"))
+	})
+
 	It("are asked of an API again, where one that still fails stays a gap", func() {
 		answers := rig.Answers{"/a01": "<html>", "/b01": "<html>", "/a02": `[{"v": "a02"}]`, "/b02": `[{"v": "b02"}]`}
 		s := stores{rig.NewAPIDatasource(`{mode: Append, keys: [_param_day], variables: ["day = today .. today+1", "store = a, b"], api: {path: "{store}{day:dd}"}}`, answers)}

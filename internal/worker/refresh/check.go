@@ -37,6 +37,11 @@ func checkSources(ctx context.Context, t Task, work *Workspace, listing Listing,
 	if err := memory.CheckEndings(expectation(t, batch)); err != nil {
 		return memory, err
 	}
+	if t.Spec.Files != nil {
+		if err := memory.CheckBlanks(expectation(t, batch)); err != nil {
+			return memory, err
+		}
+	}
 	if err := checkKeyColumns(t, batch); err != nil {
 		return memory, err
 	}

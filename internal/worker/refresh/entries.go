@@ -5,6 +5,7 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
+	"daybook.dev/daybook/internal/plan/timing"
 	"daybook.dev/daybook/internal/protocol/report"
 	"daybook.dev/daybook/internal/worker/keeper"
 )
@@ -62,14 +63,29 @@ func entriesOf(t Task, listing Listing, batch Batch, loads bool) (entries []book
 			continue
 		}
 		for _, w := range target.covers {
-			if t.stillLacks(w, look) {
+			e := book.Entry{Kind: book.Unchanged, Want: w, Backfill: true}
+			if t.isOverwritten(w, look) {
+				e.Kind, e.Cause = book.NoFile, overwrittenCause
+			}
+			if t.stillLacks(w, look) || e.Kind == book.NoFile && t.Keeper.Book.Holding(w).Gap == book.NoFile {
 				continue
 			}
-			w.At = t.Plan.Run.At
-			entries = append(entries, t.Keeper.Stamp(book.Entry{Kind: book.Unchanged, Want: w, Backfill: true}))
+			e.At = t.Plan.Run.At
+			entries = append(entries, t.Keeper.Stamp(e))
 		}
 	}
 	return entries
+}
+
+const overwrittenCause = "its file was overwritten before it was read: if later files repeat its rows, dismiss the day, and otherwise have them sent again first"
+
+// isOverwritten reports whether the file that an earlier value lacks has made way for that of a later scheduled time.
+func (t Task) isOverwritten(earlier book.Want, look Look) bool {
+	if !look.Written.After(earlier.At) || t.Keeper.Book.Holding(earlier).IsLoaded {
+		return false
+	}
+	schedule, err := timing.Schedule(&t.Spec.FeedSpec)
+	return err == nil && schedule != nil && !schedule.Next(earlier.At).After(t.Plan.Run.At)
 }
 
 // stillLacks reports whether an earlier value with the same names stays owed: for a bad item, or a file that it waited for too.
@@ -121,13 +137,14 @@ func entriesOfFailure(t Task, listing Listing, failure error) (entries []book.En
 
 // describeLooks notes the late values that are read, and the bad items that are not.
 func describeLooks(t Task, listing Listing) (result v1alpha1.RunResult) {
-	var late, causes []string
+	var late, causes, archived []string
 	for _, item := range listing.Items {
 		if target := t.Targets[item.Combination]; target.IsLate {
 			late = append(late, target.Day+" "+item.Name)
 		}
 	}
 	for i := range t.Targets {
+		archived = append(archived, listing.Looks[i].Archived...)
 		for _, bad := range listing.Looks[i].Bad {
 			causes = append(causes, bad.Cause)
 		}
@@ -135,6 +152,9 @@ func describeLooks(t Task, listing Listing) (result v1alpha1.RunResult) {
 	noun := map[string]string{"files": "file", "api": "call", "database": "result"}[t.Spec.SourceBlocks()[0]]
 	if len(late) > 0 {
 		Note(&result, "caught up on %s: %s", report.Count(len(late), "late "+noun), report.Some(late, ", "))
+	}
+	if len(archived) > 0 && len(listing.Items) > 0 {
+		Note(&result, "kept the rows of %s that went away, which force would remove: %s", report.Count(len(archived), "file"), report.Some(archived, ", "))
 	}
 	if causes = slices.Compact(causes); len(causes) > 0 {
 		Note(&result, "left out %s: %s", report.Count(len(causes), "bad "+noun), report.Some(causes, "; "))

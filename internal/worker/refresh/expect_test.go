@@ -43,7 +43,8 @@ var _ = Describe("A source that may not be whole", func() {
 	It("is measured against the table when it comes again after months, or under another name", func() {
 		r := rig.NewDatasource(byFile).CSV(prices(300))
 		r.Refresh()
-		r.At("2026-12-17T02:30:00Z").Holding(rig.Files{"b.csv": prices(1), "c.csv": ""}).Refresh()
+		r.At("2026-12-17T02:30:00Z").Holding(rig.Files{"b.csv": prices(1), "c.csv": ""}).Refuse("c.csv is empty", "emptyFiles")
+		forced(r)
 		r.CSV(prices(12)).Refuse("a.csv would go from 300 rows to 12")
 		r = rig.NewDatasource(stores).With("{mode: Append, keys: [_param_store]}").Holding(rig.Files{"MI.csv": prices(300)})
 		r.Refresh()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"iter"
+	"time"
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
@@ -60,6 +61,10 @@ type Look struct {
 	Held string `json:",omitempty"`
 	// Bad are the items that cannot be loaded, and Waiting the files that are not ready while others are.
 	Bad, Waiting []BadItem `json:",omitempty"`
+	// Archived names the files that the table has, and that have gone while the others stay.
+	Archived []string `json:",omitempty"`
+	// Written is the time of a file that is overwritten with new rows under one name.
+	Written time.Time `json:",omitzero"`
 	// IsPartial says that the items are not all of the combination's files, so that each replaces only its own rows.
 	IsPartial bool `json:",omitempty"`
 }

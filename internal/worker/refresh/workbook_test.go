@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -174,18 +173,4 @@ func writeLargeWorkbook(path string, rows, textLength int) error {
 			n+2, n, n%5000, 46000+n%365, n+4)
 	}, "</sheetData></worksheet>")
 	return cmp.Or(err, archive.Close())
-}
-
-// BenchmarkWorkbook reports the peak of the whole process, so run each size alone.
-func BenchmarkWorkbook(b *testing.B) {
-	for _, rows := range []int{100_000, 1_000_000} {
-		b.Run(fmt.Sprintf("%d rows", rows), func(b *testing.B) {
-			r := rig.DatasourceIn(NewWithT(b), b.TempDir(), "")
-			r.Expect(writeLargeWorkbook(filepath.Join(r.Dir, "inbox", "a.xlsx"), rows, 31)).To(Succeed())
-			for b.Loop() {
-				r.Expect(r.Refresh().Table.Rows).To(BeEquivalentTo(rows))
-			}
-			rig.ReportUsage(b)
-		})
-	}
 }

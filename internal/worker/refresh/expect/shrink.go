@@ -78,6 +78,25 @@ func (r Refresh) checkBlank(s Source, held int64) error {
 		"if that is meant, accept it with a Run that has force, or for good with spec.expect.emptyFiles", s.Name, report.Count(held, "row"))
 }
 
+// CheckBlanks refuses files of no bytes, which is what a failed upload leaves. One that had rows is left to the check of sizes, which counts them.
+func (m *Memory) CheckBlanks(r Refresh) error {
+	const advice = ": have it sent again; if it stands for no rows, accept it with a Run that has force, or for good with spec.expect.emptyFiles"
+	var blank []string
+	causes := map[int]string{}
+	for i, s := range r.Sources {
+		if r.Rules.EmptyFiles || !s.isBlank() || m.excuses(r, s) || !r.Force && m.Parts[digest(s.Name)].last() > 0 {
+			continue
+		}
+		found := s.Name + " is empty, without even a header"
+		blank, causes[i] = append(blank, found), found+advice
+	}
+	if len(blank) == 0 {
+		return nil
+	}
+	_, err := m.settle(r, report.Some(blank, "; "), advice, causes) // The Run already notes an empty file.
+	return err
+}
+
 // part is a source, or the sources of one key, whose sizes are remembered.
 type part struct {
 	// name is for messages, and id is its digest.

@@ -104,6 +104,8 @@ func (s *source) find(ctx context.Context, t refresh.Task, span refresh.Span, re
 		}
 	}
 	f.excuse(t, listing)
+	f.noteArchived(t, listing)
+	f.noteWritten(t, listing)
 	return f, addFingerprints(t, f.files)
 }
 
