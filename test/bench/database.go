@@ -99,9 +99,9 @@ func (b *bench) postgresTime() (time.Duration, error) {
 		return 0, err
 	}
 	fields := strings.Fields(string(stat))
-	var user, system time.Duration
+	var user, system int64
 	_, err = fmt.Sscan(fields[childrenUser]+" "+fields[childrenSystem], &user, &system)
-	return (user + system) * tick, err
+	return time.Duration(user+system) * tick, err
 }
 
 // fillPostgres makes a table of a dataset. The first to read it would otherwise pay for its freezing.

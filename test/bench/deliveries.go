@@ -112,13 +112,13 @@ func (b *bench) toFile(name string, d dataset, query, extension string, goal flo
 }
 
 func (b *bench) toPartitions() contest {
-	const partitions, prefix = 10_000, "set"
+	const partitions = 10_000
 	d := dataset{sales.with("spread", sales.rows, "store", func(out []byte, r *record) []byte {
 		return appendPadded(append(out, 'S'), r.IntN(partitions), 4)
 	}), 5}
-	to := &v1alpha1.DatasetDestination{ConnectionRef: v1alpha1.Reference{Name: outbox}, Prefix: prefix, PartitionBy: []string{"store"}}
-	result := filepath.Join(prefix, "*", "*.parquet")
-	peer := entrant{name: "DuckDB CLI", data: d, result: result, run: copying(b.onTables(d, ""), prefix, "(FORMAT parquet, PARTITION_BY (store))")}
+	to := &v1alpha1.DatasetDestination{ConnectionRef: v1alpha1.Reference{Name: outbox}, Prefix: "{today}", PartitionBy: []string{"store"}}
+	result := filepath.Join("*", "*", "*.parquet")
+	peer := entrant{name: "DuckDB CLI", data: d, result: result, run: copying(b.onTables(d, ""), "set", "(FORMAT parquet, PARTITION_BY (store))")}
 	e := export{data: d, spec: v1alpha1.OutputSpec{Dataset: to}, wantRows: d.totalRows()}
 	return contest{"A dataset of 10,000 partitions", b.delivering("Daybook", e, filepath.Join(outbox, result)), []rival{{peer, 1.5}}}
 }

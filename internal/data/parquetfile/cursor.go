@@ -96,8 +96,9 @@ func (d *decoder) hold(text []byte) []byte {
 	if d.full == len(d.blocks) {
 		d.blocks = append(d.blocks, make([]byte, 0, blockBytes))
 	}
-	block := append(d.blocks[d.full], text...)
-	d.blocks[d.full], d.last = block, block[len(block)-len(text):]
+	start := len(d.blocks[d.full])
+	d.blocks[d.full] = append(d.blocks[d.full], text...)
+	d.last = d.blocks[d.full][start:]
 	return d.last
 }
 
