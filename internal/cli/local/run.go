@@ -53,14 +53,9 @@ func (r *Runner) newRun(f v1alpha1.Feed, spec v1alpha1.RunSpec, trigger string, 
 			Name: fmt.Sprintf("%.240s-%.8s", f.GetName(), uid), Namespace: f.GetNamespace(), UID: uid,
 			CreationTimestamp: metav1.NewTime(r.Now()), Labels: map[string]string{v1alpha1.LabelTrigger: trigger},
 		},
-		Spec: spec,
+		Spec: status.WithParent(spec, f),
 	}
 	run.Spec.At = &metav1.Time{Time: at}
-	if parent := (&v1alpha1.Reference{Name: f.GetName()}); f.FeedKind() == v1alpha1.KindDatasource {
-		run.Spec.DatasourceRef = parent
-	} else {
-		run.Spec.OutputRef = parent
-	}
 	run.Status.At, run.Status.Number = run.Spec.At, r.Number
 	return run
 }
@@ -108,7 +103,7 @@ func (r *Runner) attempt(ctx context.Context, f v1alpha1.Feed, run *v1alpha1.Run
 	reason := status.ReasonRetriesExhausted
 	switch {
 	case err == nil:
-		r.end(run, v1alpha1.RunSucceeded, string(run.Status.Result.Outcome), successMessage(run.Status.Result))
+		r.end(run, v1alpha1.RunSucceeded, string(run.Status.Result.Outcome), report.Success(run.Status.Result))
 		return nil
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		reason, err = status.ReasonTimedOut, fmt.Errorf("it outlasted its timeout of %s: %w", timeout, err)
@@ -182,11 +177,4 @@ func (r *Runner) end(run *v1alpha1.Run, phase v1alpha1.RunPhase, reason, message
 	run.Status.Conditions = []metav1.Condition{
 		{Type: v1alpha1.ConditionSucceeded, Status: status.Succeeded(phase), Reason: reason, Message: message, LastTransitionTime: now},
 	}
-}
-
-func successMessage(result *v1alpha1.RunResult) string {
-	if result.Missing == nil {
-		return report.Summary(result)
-	}
-	return report.Summary(result) + "; " + report.Missing(result.Missing)
 }

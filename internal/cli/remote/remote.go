@@ -98,18 +98,7 @@ func NewRun(feed v1alpha1.Feed, spec v1alpha1.RunSpec) *v1alpha1.Run {
 	if spec.Show != nil {
 		purpose = "show"
 	}
-	run := &v1alpha1.Run{Spec: spec, ObjectMeta: metav1.ObjectMeta{
-		Namespace: feed.GetNamespace(), Name: names.Manual(feed, purpose, string(uuid.NewUUID())),
-		Labels:          names.ParentLabels(feed.FeedKind(), feed.GetName()),
-		OwnerReferences: status.OwnedBy(feed.FeedKind(), feed),
-	}}
-	run.Labels[v1alpha1.LabelTrigger] = v1alpha1.TriggerCLI
-	if parent := (&v1alpha1.Reference{Name: feed.GetName()}); feed.FeedKind() == v1alpha1.KindOutput {
-		run.Spec.OutputRef = parent
-	} else {
-		run.Spec.DatasourceRef = parent
-	}
-	return run
+	return status.NewRun(feed, names.Manual(feed, purpose, string(uuid.NewUUID())), v1alpha1.TriggerCLI, spec)
 }
 
 // Message returns the message of a Run's Succeeded condition.

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/controller/status"
 	"daybook.dev/daybook/internal/protocol/names"
@@ -21,23 +19,7 @@ var triggers = []func(*state) *v1alpha1.Run{
 }
 
 func (s *state) newRun(name, trigger string, at time.Time) *v1alpha1.Run {
-	kind := s.feed.FeedKind()
-	run := &v1alpha1.Run{
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: s.feed.GetNamespace(), Name: name,
-			Labels:          names.ParentLabels(kind, s.feed.GetName()),
-			Annotations:     map[string]string{},
-			OwnerReferences: status.OwnedBy(kind, s.feed),
-		},
-		Spec: v1alpha1.RunSpec{At: status.Seconds(at)},
-	}
-	run.Labels[v1alpha1.LabelTrigger] = trigger
-	if parent := (&v1alpha1.Reference{Name: s.feed.GetName()}); kind == v1alpha1.KindOutput {
-		run.Spec.OutputRef = parent
-	} else {
-		run.Spec.DatasourceRef = parent
-	}
-	return run
+	return status.NewRun(s.feed, name, trigger, v1alpha1.RunSpec{At: status.Seconds(at)})
 }
 
 func (s *state) request() string {
@@ -62,6 +44,6 @@ func (s *state) requestedRun() *v1alpha1.Run {
 		return nil
 	}
 	run := s.newRun(names.Requested(s.feed, value), v1alpha1.TriggerRequest, s.now)
-	run.Annotations[v1alpha1.AnnotationRequestedAt] = value
+	run.Annotations = map[string]string{v1alpha1.AnnotationRequestedAt: value}
 	return run
 }

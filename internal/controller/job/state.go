@@ -136,10 +136,7 @@ func (s State) isOutOfAttempts(attempt *corev1.Pod) bool {
 func (s State) success() (status.Progress, *v1alpha1.RunResult) {
 	if pod := s.newestSuccess(); pod != nil {
 		if reported, err := report.Decode(WorkerExit(pod).Message); err == nil && reported.Result.Outcome != "" {
-			message := report.Summary(&reported.Result)
-			if reported.Result.Missing != nil {
-				message += "; " + report.Missing(reported.Result.Missing)
-			}
+			message := report.Success(&reported.Result)
 			return status.Progress{Phase: v1alpha1.RunSucceeded, Reason: string(reported.Result.Outcome), Message: message}, s.resultOf(reported, pod)
 		}
 	}

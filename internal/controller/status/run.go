@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"daybook.dev/daybook/api/v1alpha1"
+	"daybook.dev/daybook/internal/protocol/names"
 )
 
 // Trigger returns what created a Run: one of the v1alpha1.Trigger values, or "" for a Run from a manifest.
@@ -119,4 +120,24 @@ func OwnedBy(kind string, owner metav1.Object) []metav1.OwnerReference {
 	return []metav1.OwnerReference{{
 		APIVersion: v1alpha1.GroupVersion.String(), Kind: kind, Name: owner.GetName(), UID: owner.GetUID(), Controller: new(true),
 	}}
+}
+
+// NewRun returns a Run of a stored feed, not yet created.
+func NewRun(feed v1alpha1.Feed, name, trigger string, spec v1alpha1.RunSpec) *v1alpha1.Run {
+	labels := names.ParentLabels(feed.FeedKind(), feed.GetName())
+	labels[v1alpha1.LabelTrigger] = trigger
+	return &v1alpha1.Run{
+		ObjectMeta: metav1.ObjectMeta{Namespace: feed.GetNamespace(), Name: name, Labels: labels, OwnerReferences: OwnedBy(feed.FeedKind(), feed)},
+		Spec:       WithParent(spec, feed),
+	}
+}
+
+// WithParent returns the spec with its reference to the feed.
+func WithParent(spec v1alpha1.RunSpec, feed v1alpha1.Feed) v1alpha1.RunSpec {
+	if parent := (&v1alpha1.Reference{Name: feed.GetName()}); feed.FeedKind() == v1alpha1.KindOutput {
+		spec.OutputRef = parent
+	} else {
+		spec.DatasourceRef = parent
+	}
+	return spec
 }

@@ -94,3 +94,11 @@ func destination(written []string) string {
 		return " to " + written[0] + " and others"
 	}
 }
+
+// Success is Summary, followed by any values that had no file.
+func Success(r *v1alpha1.RunResult) string {
+	if r.Missing == nil {
+		return Summary(r)
+	}
+	return Summary(r) + "; " + Missing(r.Missing)
+}
