@@ -6,9 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"daybook.dev/daybook/api/v1alpha1"
@@ -65,16 +63,9 @@ func (c *Cluster) FindAll(ctx context.Context, namespace string, refs []string) 
 
 // Feeds lists the Datasources and then the Outputs of a namespace, or with "" of all.
 func (c *Cluster) Feeds(ctx context.Context, namespace string) ([]v1alpha1.Feed, error) {
-	var feeds []v1alpha1.Feed
-	for _, list := range []client.ObjectList{&v1alpha1.DatasourceList{}, &v1alpha1.OutputList{}} {
-		if err := c.Client.List(ctx, list, client.InNamespace(namespace)); err != nil {
-			return nil, err
-		}
-		// Only a value that is no list can fail.
-		_ = meta.EachListItem(list, func(item runtime.Object) error {
-			feeds = append(feeds, item.(v1alpha1.Feed))
-			return nil
-		})
+	feeds, err := lookup.Feeds(ctx, c.Client, client.InNamespace(namespace))
+	if err != nil {
+		return nil, err
 	}
 	return feeds, lookup.BindCalendars(ctx, c.Client, feeds...)
 }

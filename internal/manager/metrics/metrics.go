@@ -11,13 +11,12 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	batchv1 "k8s.io/api/batch/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"daybook.dev/daybook/api/v1alpha1"
+	"daybook.dev/daybook/internal/plan/lookup"
 )
 
 // Register adds Daybook's series to the process's /metrics, until unregister is called. elected is closed when
@@ -77,21 +76,15 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 }
 
 func (c *collector) collectFeeds(ctx context.Context, out chan<- prometheus.Metric) error {
-	for _, list := range []client.ObjectList{&v1alpha1.DatasourceList{}, &v1alpha1.OutputList{}} {
-		if err := c.cached.List(ctx, list, client.UnsafeDisableDeepCopy); err != nil {
+	feeds, err := lookup.Feeds(ctx, c.cached, client.UnsafeDisableDeepCopy)
+	for _, feed := range feeds {
+		state, err := c.gather(ctx, feed)
+		if err != nil {
 			return err
 		}
-		if err := meta.EachListItem(list, func(item runtime.Object) error {
-			state, err := c.gather(ctx, item.(v1alpha1.Feed))
-			if err == nil {
-				state.export(out)
-			}
-			return err
-		}); err != nil {
-			return err
-		}
+		state.export(out)
 	}
-	return nil
+	return err
 }
 
 func (c *collector) gather(ctx context.Context, feed v1alpha1.Feed) (feedState, error) {

@@ -12,6 +12,7 @@ import (
 	"daybook.dev/daybook/internal/plan"
 	"daybook.dev/daybook/internal/plan/check"
 	"daybook.dev/daybook/internal/plan/connections"
+	"daybook.dev/daybook/internal/plan/lookup"
 )
 
 // everyAccount is the name by which a review asks about all of a namespace's service accounts.
@@ -31,36 +32,30 @@ func usesOfIdentity(ctx context.Context, reader client.Reader, connection, old *
 	case identity == nil:
 		return nil, nil
 	}
-	var datasources v1alpha1.DatasourceList
-	var outputs v1alpha1.OutputList
-	for _, list := range []client.ObjectList{&datasources, &outputs} {
-		if err := reader.List(ctx, list, client.InNamespace(connection.Namespace)); err != nil {
-			return nil, fmt.Errorf("finding the feeds that use the Connection: %w", err)
-		}
+	feeds, err := lookup.Feeds(ctx, reader, client.InNamespace(connection.Namespace))
+	if err != nil {
+		return nil, fmt.Errorf("finding the feeds that use the Connection: %w", err)
 	}
 	var uses []use
-	for _, account := range accountsUsing(connection.Name, datasources.Items, outputs.Items) {
+	for _, account := range accountsUsing(connection.Name, feeds) {
 		uses = append(uses, impersonation(identity, account))
 	}
 	return uses, nil
 }
 
-// accountsUsing returns the service accounts of the feeds whose pods log in to a Connection, sorted.
-func accountsUsing(connection string, datasources []v1alpha1.Datasource, outputs []v1alpha1.Output) []string {
+// accountsUsing returns the service accounts of the feeds whose pods log in to a Connection, sorted. The Datasources
+// must come first.
+func accountsUsing(connection string, feeds []v1alpha1.Feed) []string {
 	var accounts []string
 	holdsTable := map[string]bool{}
-	add := func(feed v1alpha1.Feed) {
+	for _, feed := range feeds {
+		if ds, ok := feed.(*v1alpha1.Datasource); ok {
+			holdsTable[ds.Name] = plan.TableOf(ds).Connection == connection
+		}
 		readsTable := slices.ContainsFunc(feed.SourceNames(), func(source string) bool { return holdsTable[source] })
 		if account := feed.FeedSpec().Worker.ServiceAccountName; account != "" && (readsTable || slices.Contains(check.ConnectionNames(feed), connection)) {
 			accounts = append(accounts, account)
 		}
-	}
-	for i := range datasources {
-		holdsTable[datasources[i].Name] = plan.TableOf(&datasources[i]).Connection == connection
-		add(&datasources[i])
-	}
-	for i := range outputs {
-		add(&outputs[i])
 	}
 	slices.Sort(accounts)
 	return slices.Compact(accounts)

@@ -27,6 +27,21 @@ type Rules struct {
 	Proxy          connections.DefaultProxy
 }
 
+// Feeds lists the Datasources and then the Outputs. They are not given their Calendars.
+func Feeds(ctx context.Context, reader client.Reader, options ...client.ListOption) (feeds []v1alpha1.Feed, _ error) {
+	for _, list := range []client.ObjectList{&v1alpha1.DatasourceList{}, &v1alpha1.OutputList{}} {
+		if err := reader.List(ctx, list, options...); err != nil {
+			return nil, err
+		}
+		// Only a value that is no list can fail.
+		_ = meta.EachListItem(list, func(item runtime.Object) error {
+			feeds = append(feeds, item.(v1alpha1.Feed))
+			return nil
+		})
+	}
+	return feeds, nil
+}
+
 // NewFeed returns an empty object of the kind.
 func NewFeed(kind string) v1alpha1.Feed {
 	if kind == v1alpha1.KindOutput {
