@@ -14,11 +14,7 @@ import (
 // calendarReconciler reports whether a Calendar's spec is valid.
 type calendarReconciler struct{ cluster.Access }
 
-func (r calendarReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	stored := &v1alpha1.Calendar{}
-	if err := r.Client.Get(ctx, request.NamespacedName, stored); err != nil {
-		return ctrl.Result{}, cluster.IgnoreStale(err)
-	}
+func (r calendarReconciler) Reconcile(ctx context.Context, stored *v1alpha1.Calendar) (ctrl.Result, error) {
 	calendar, now := stored.DeepCopy(), r.Clock.Now()
 	status.ConditionsOf(&calendar.Status, calendar.Generation, now).SetReadiness(check.Calendar(calendar, now))
 	return ctrl.Result{}, cluster.IgnoreStale(r.SaveStatus(ctx, stored, calendar))

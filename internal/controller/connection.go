@@ -14,11 +14,7 @@ import (
 // connectionReconciler reports whether a Connection's spec is valid. It cannot test the login, since the manager reads no Secrets.
 type connectionReconciler struct{ cluster.Access }
 
-func (r connectionReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	stored := &v1alpha1.Connection{}
-	if err := r.Client.Get(ctx, request.NamespacedName, stored); err != nil {
-		return ctrl.Result{}, cluster.IgnoreStale(err)
-	}
+func (r connectionReconciler) Reconcile(ctx context.Context, stored *v1alpha1.Connection) (ctrl.Result, error) {
 	connection := stored.DeepCopy()
 	connection.Status.Type = connections.KindOf(&connection.Spec).Type
 	status.ConditionsOf(&connection.Status.ObjectStatus, connection.Generation, r.Clock.Now()).SetReadiness(connections.Check(connection))

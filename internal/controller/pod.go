@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"daybook.dev/daybook/internal/controller/cluster"
 	"daybook.dev/daybook/internal/controller/job"
@@ -25,16 +26,12 @@ type podReconciler struct{ cluster.Access }
 func setupPods(mgr ctrl.Manager, access cluster.Access) error {
 	mayNotEnd := predicate.NewPredicateFuncs(func(pod client.Object) bool { return job.EndingOf(pod.(*corev1.Pod)) != nil })
 	return ctrl.NewControllerManagedBy(mgr).For(&corev1.Pod{}, builder.WithPredicates(mayNotEnd)).
-		WithOptions(controller.Options{MaxConcurrentReconciles: cluster.Workers}).Complete(podReconciler{access})
+		WithOptions(controller.Options{MaxConcurrentReconciles: cluster.Workers}).Complete(reconcile.AsReconciler(access.Client, podReconciler{access}))
 }
 
 // Reconcile sets the pod's last phase. The Job then counts it, the scheduler forgets it, and its kubelet stops what is
 // left of it. Deleting it instead would lose its report and its log.
-func (r podReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	pod := &corev1.Pod{}
-	if err := r.Client.Get(ctx, request.NamespacedName, pod); err != nil {
-		return ctrl.Result{}, client.IgnoreNotFound(err)
-	}
+func (r podReconciler) Reconcile(ctx context.Context, pod *corev1.Pod) (ctrl.Result, error) {
 	ending := job.EndingOf(pod)
 	if ending == nil {
 		return ctrl.Result{}, nil

@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/controller/cache"
@@ -47,8 +48,8 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 		Client: mgr.GetClient(), Live: mgr.GetAPIReader(), Recorder: mgr.GetEventRecorder("daybook"), Clock: options.Clock, Rules: options.Rules,
 	}
 	return errors.Join(
-		ctrl.NewControllerManagedBy(mgr).For(&v1alpha1.Calendar{}).Complete(calendarReconciler{access}),
-		ctrl.NewControllerManagedBy(mgr).For(&v1alpha1.Connection{}).Complete(connectionReconciler{access}),
+		ctrl.NewControllerManagedBy(mgr).For(&v1alpha1.Calendar{}).Complete(reconcile.AsReconciler(access.Client, calendarReconciler{access})),
+		ctrl.NewControllerManagedBy(mgr).For(&v1alpha1.Connection{}).Complete(reconcile.AsReconciler(access.Client, connectionReconciler{access})),
 		setupPods(mgr, access),
 		feed.Setup(mgr, access, v1alpha1.KindDatasource),
 		feed.Setup(mgr, access, v1alpha1.KindOutput),
