@@ -7,6 +7,7 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
+	"daybook.dev/daybook/internal/calendar/wallclock"
 	"daybook.dev/daybook/internal/fault"
 	"daybook.dev/daybook/internal/plan/check"
 )
@@ -31,21 +32,16 @@ func (p *Plan) AddBook(feed v1alpha1.Feed, readers []*v1alpha1.Output, w check.W
 
 // oldestOwed returns the earliest time for which one of the Outputs owes a delivery, or the zero time.
 func oldestOwed(outputs []*v1alpha1.Output) (oldest time.Time) {
-	owe := func(at time.Time) {
-		if !at.IsZero() && (oldest.IsZero() || at.Before(oldest)) {
-			oldest = at.UTC()
-		}
-	}
 	for _, output := range outputs {
 		known, _ := book.Open(output.Status.Book) // The Output replaces a copy that is damaged.
-		owe(known.Agenda.Oldest)
+		oldest = wallclock.Earlier(oldest, known.Agenda.Oldest)
 		for _, notice := range output.Status.Book.Notices {
 			if notice.Kind == v1alpha1.NoticeFailed || notice.Kind == v1alpha1.NoticeOwed {
-				owe(notice.From.Time)
+				oldest = wallclock.Earlier(oldest, notice.From.Time)
 			}
 		}
 	}
-	return oldest
+	return oldest.UTC()
 }
 
 // OnlyKeepsBook reports a Run that reaches no source and no destination: its tables, catalog and journal are all that it opens.

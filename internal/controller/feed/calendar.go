@@ -11,6 +11,7 @@ import (
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
 	"daybook.dev/daybook/internal/calendar/schedule"
+	"daybook.dev/daybook/internal/calendar/wallclock"
 	"daybook.dev/daybook/internal/controller/status"
 	"daybook.dev/daybook/internal/plan/resolve"
 	"daybook.dev/daybook/internal/plan/timing"
@@ -56,7 +57,7 @@ func (s *state) followCalendar(cron *schedule.Schedule) bool {
 		from = earliest(from, next.Add(-time.Second))
 	}
 	if last := s.status.LastScheduleTime; last != nil {
-		from = latest(from, last.Time)
+		from = wallclock.Later(last.Time, from)
 	}
 	if s.status.NextScheduleTime = status.Seconds(cron.Next(from)); s.status.NextScheduleTime.IsZero() {
 		s.status.NextScheduleTime = nil

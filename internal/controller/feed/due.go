@@ -5,6 +5,7 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
+	"daybook.dev/daybook/internal/calendar/wallclock"
 	"daybook.dev/daybook/internal/controller/status"
 	"daybook.dev/daybook/internal/plan/due"
 )
@@ -35,7 +36,7 @@ func (s *state) restRun() *v1alpha1.Run {
 		return nil
 	}
 	if last := s.status.LastRun; last != nil {
-		at = latest(at, last.At.Time) // An earlier time would be a backfill, which a Snapshot refuses.
+		at = wallclock.Later(last.At.Time, at) // An earlier time would be a backfill, which a Snapshot refuses.
 	}
 	run := s.newRun(s.nameForBook("late"), v1alpha1.TriggerBook, at)
 	run.Spec.Task, run.Spec.Days = v1alpha1.TaskRepair, days[max(0, len(days)-maxRepairedDays):]

@@ -11,6 +11,7 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
+	"daybook.dev/daybook/internal/calendar/wallclock"
 	"daybook.dev/daybook/internal/controller/status"
 	"daybook.dev/daybook/internal/plan/timing"
 )
@@ -94,7 +95,7 @@ func recordRefresh(source *v1alpha1.DatasourceStatus, run *v1alpha1.Run, now tim
 	}
 	ended := now.Truncate(time.Microsecond)
 	if n := len(source.Refreshes); n > 0 {
-		ended = latest(ended, source.Refreshes[n-1].Ended.Add(time.Microsecond))
+		ended = wallclock.Later(source.Refreshes[n-1].Ended.Add(time.Microsecond), ended)
 	}
 	source.Refreshes = append(source.Refreshes, v1alpha1.Refresh{
 		Number: run.Status.Number, At: *status.Seconds(run.At()), Ended: metav1.NewMicroTime(ended),

@@ -7,6 +7,7 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/calendar/schedule"
+	"daybook.dev/daybook/internal/calendar/wallclock"
 	"daybook.dev/daybook/internal/controller/status"
 	"daybook.dev/daybook/internal/plan/timing"
 	"daybook.dev/daybook/internal/protocol/names"
@@ -64,7 +65,7 @@ func (s *state) syncSchedule() *schedule.Schedule {
 		s.dropBacklog()
 		from := s.now
 		if s.status.LastScheduleTime != nil {
-			from = latest(from, s.status.LastScheduleTime.Time)
+			from = wallclock.Later(s.status.LastScheduleTime.Time, from)
 		}
 		s.status.NextScheduleTime, s.status.ObservedSchedule = status.Seconds(cron.Next(from)), observed
 	}
@@ -122,5 +123,5 @@ func (s *state) skip(cron *schedule.Schedule, backlog schedule.Backlog, why stri
 // advancePast records that every time up to at has been handled.
 func (s *state) advancePast(cron *schedule.Schedule, at time.Time) {
 	s.status.LastScheduleTime = status.Seconds(at)
-	s.status.NextScheduleTime = status.Seconds(latest(s.status.NextScheduleTime.Time, cron.Next(at)))
+	s.status.NextScheduleTime = status.Seconds(wallclock.Later(cron.Next(at), s.status.NextScheduleTime.Time))
 }

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"daybook.dev/daybook/api/v1alpha1"
+	"daybook.dev/daybook/internal/calendar/wallclock"
 	"daybook.dev/daybook/internal/controller/status"
 	"daybook.dev/daybook/internal/plan/due"
 	"daybook.dev/daybook/internal/protocol/names"
@@ -19,10 +20,7 @@ import (
 // waitForFiles schedules the next poll after one that found files missing or lost its report. Repeating the latter is
 // safe, since a worker finds its Run's earlier commit.
 func waitForFiles(run *v1alpha1.Run, until, now time.Time) status.Progress {
-	next := now.Add(due.PollInterval)
-	if until.Before(next) {
-		next = until
-	}
+	next := wallclock.Earlier(now.Add(due.PollInterval), until)
 	if files := run.Status.Due; files != nil && run.Status.StartTime.Before(&files.Time) && files.Time.Time.Before(next) {
 		next = files.Time.Time
 	}

@@ -6,6 +6,9 @@ import (
 	"regexp"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
 	"daybook.dev/daybook/internal/calendar/wallclock"
@@ -71,11 +74,7 @@ func blocked(run *v1alpha1.Run, now time.Time) string {
 
 // GraceEnd returns when the passing of time alone makes a Run's wait trouble, or else the zero time.
 func GraceEnd(run *v1alpha1.Run) time.Time {
-	end, forFiles := blockedGraceEnd(run), dueGraceEnd(run)
-	if end.IsZero() || !forFiles.IsZero() && forFiles.Before(end) {
-		return forFiles
-	}
-	return end
+	return wallclock.Earlier(blockedGraceEnd(run), dueGraceEnd(run))
 }
 
 // blockedGraceEnd is GraceEnd for a wait for a server, a node or a volume.
@@ -100,10 +99,7 @@ func wantsAt(feed v1alpha1.Feed, at time.Time) (wants []book.Want) {
 		want, _ := timing.DeliveryWant(&feed.Spec, at)
 		wants = append(wants, want)
 	case *v1alpha1.Datasource:
-		var lastRefresh time.Time
-		if feed.Status.LastRefresh != nil {
-			lastRefresh = feed.Status.LastRefresh.Time
-		}
+		lastRefresh := ptr.Deref(feed.Status.LastRefresh, metav1.Time{}).Time
 		// The CLI does not know the manager's caps, and must give the same days.
 		const widest = math.MaxInt16
 		var f findings.List

@@ -2,10 +2,11 @@ package check
 
 import (
 	"slices"
-	"time"
 
 	"golang.org/x/text/encoding/htmlindex"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/data/schema"
@@ -19,10 +20,7 @@ var keysPath = specPath.Child("keys")
 
 func checkDatasource(f *findings.List, ds *v1alpha1.Datasource, w World) *resolve.Templates {
 	spec := &ds.Spec
-	var lastRefresh time.Time
-	if ds.Status.LastRefresh != nil {
-		lastRefresh = ds.Status.LastRefresh.Time
-	}
+	lastRefresh := ptr.Deref(ds.Status.LastRefresh, metav1.Time{}).Time
 	resolved := resolve.Datasource(f, spec, w.kindOf(spec.SourceConnection()), w.Limits, w.At, lastRefresh)
 	if resolved.IsIdle() {
 		f.Previews = append(f.Previews, findings.Preview{Field: "spec.variables", Text: "nothing to do: a range is empty at this time"})

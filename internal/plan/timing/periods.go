@@ -10,6 +10,7 @@ import (
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
 	"daybook.dev/daybook/internal/calendar/business"
+	"daybook.dev/daybook/internal/calendar/wallclock"
 	"daybook.dev/daybook/internal/lazy"
 	"daybook.dev/daybook/internal/placeholders"
 	"daybook.dev/daybook/internal/plan/resolve"
@@ -107,10 +108,7 @@ var queryParameter = lazy.Regexp(`\$(\w+)`)
 
 // DeliveryWant returns the period that an Output's Run stands for. isDated says that its rows are chosen by that day.
 func DeliveryWant(spec *v1alpha1.OutputSpec, at time.Time) (_ book.Want, isDated bool) {
-	zone, err := Zone(&spec.FeedSpec)
-	if err != nil {
-		zone = time.UTC // A Run that is refused for its zone still needs a day.
-	}
+	zone := wallclock.ZoneOrUTC(spec.TimeZone) // A Run that is refused for its zone still needs a day.
 	var templates []string
 	for _, filter := range spec.Where {
 		if templates = append(templates, filter.Values...); filter.Value != nil {
