@@ -42,9 +42,7 @@ func checkSending(f *findings.List, spec *v1alpha1.DatasourceSpec, w World) {
 }
 
 func addPreview(f *findings.List, path *field.Path, format string, args ...any) {
-	if len(f.Previews) < findings.MaxPreviews {
-		f.Previews = append(f.Previews, findings.Preview{Field: path.String(), Text: placeholders.Shorten(fmt.Sprintf(format, args...), findings.MaxLine)})
-	}
+	preview(f, path, placeholders.Shorten(fmt.Sprintf(format, args...), findings.MaxLine))
 }
 
 func checkTrailer(f *findings.List, path *field.Path, trailer *v1alpha1.Trailer) {

@@ -27,7 +27,7 @@ func Show(run *v1alpha1.Run, w World) (v1alpha1.Feed, error) {
 	if err := f.Result().Usable(); err != nil {
 		return nil, err
 	}
-	feed := feedOf(&run.Spec, w)
+	feed := w.feed(run.Spec.Parent())
 	return feed, usableWorker(feed, w)
 }
 
@@ -38,18 +38,6 @@ func usableWorker(feed v1alpha1.Feed, w World) error {
 		return fault.Permanentf("%s %q: %w", feed.FeedKind(), feed.GetName(), err)
 	}
 	return nil
-}
-
-// feedOf returns a Run's parent, or nil.
-func feedOf(spec *v1alpha1.RunSpec, w World) v1alpha1.Feed {
-	switch kind, name := spec.Parent(); {
-	case kind == v1alpha1.KindDatasource && w.Datasources[name] != nil:
-		return w.Datasources[name]
-	case kind == v1alpha1.KindOutput && w.Outputs[name] != nil:
-		return w.Outputs[name]
-	default:
-		return nil
-	}
 }
 
 func checkPublicKey(f *findings.List, spec *v1alpha1.RunSpec) {
@@ -84,7 +72,7 @@ func checkShow(f *findings.List, spec *v1alpha1.RunSpec, w World) {
 		f.Required(specPath.Child("dryRun"), "a Run with show changes nothing: set this to true")
 	case spec.Backfill || spec.Force || len(spec.Variables)+len(spec.Parameters) > 0:
 		f.Forbidden(path, "it reads the table as it is: remove backfill, force, variables and parameters")
-	case feedOf(spec, w) == nil && valid.ObjectName(f, ref.Child("name"), name):
+	case w.feed(kind, name) == nil && valid.ObjectName(f, ref.Child("name"), name):
 		f.NotFound(ref, kind, name)
 	}
 	if journal == nil {

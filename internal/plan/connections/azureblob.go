@@ -2,6 +2,7 @@ package connections
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 
 	"daybook.dev/daybook/api/v1alpha1"
@@ -65,10 +66,6 @@ func isLowerAlphanumeric(text string) bool {
 
 // isContainerName also takes Azure's own containers, such as $web and $logs.
 func isContainerName(name string) bool {
-	for word := range strings.SplitSeq(strings.TrimPrefix(name, "$"), "-") {
-		if !isLowerAlphanumeric(word) {
-			return false
-		}
-	}
-	return true
+	words := strings.Split(strings.TrimPrefix(name, "$"), "-")
+	return !slices.ContainsFunc(words, func(word string) bool { return !isLowerAlphanumeric(word) })
 }

@@ -3,6 +3,7 @@ package resolve
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -111,10 +112,5 @@ func (r *resolver) checkForEach(spec *v1alpha1.OutputSpec) {
 }
 
 func isConstant(spec *v1alpha1.OutputSpec, column string) bool {
-	for _, constant := range spec.Set {
-		if schema.Fold(constant.Name) == schema.Fold(column) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(spec.Set, func(c v1alpha1.NameValue) bool { return schema.Fold(c.Name) == schema.Fold(column) })
 }
