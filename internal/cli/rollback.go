@@ -63,12 +63,10 @@ func (r *rollbacker) run(cmd *cobra.Command, args []string) error {
 		}
 	}
 	all, err := daysOf(ctx, where, affected)
-	count := 0
 	for i := range all {
 		all[i].days = troubled(all[i].days)
-		count += len(all[i].days)
 	}
-	if count > 0 {
+	if countDays(all) > 0 {
 		fmt.Fprintln(r.env.Out, "\nNow in trouble:")
 		printDays(r.env.out, all, false)
 		suggestRepair(r.env.out, where, all)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -138,10 +139,8 @@ func (r *runner) createAndFollow(ctx context.Context, cluster *remote.Cluster, f
 }
 
 func datasourcesFirst(chosen []v1alpha1.Feed) []v1alpha1.Feed {
-	only := func(kind string) []v1alpha1.Feed {
-		return slices.DeleteFunc(slices.Clone(chosen), func(f v1alpha1.Feed) bool { return f.FeedKind() != kind })
-	}
-	return slices.Concat(only(v1alpha1.KindDatasource), only(v1alpha1.KindOutput))
+	// Datasource sorts before Output.
+	return slices.SortedStableFunc(slices.Values(chosen), func(a, b v1alpha1.Feed) int { return cmp.Compare(a.FeedKind(), b.FeedKind()) })
 }
 
 func (r *runner) runAll(ctx context.Context, feeds []v1alpha1.Feed, execute func(context.Context, v1alpha1.Feed) error) error {

@@ -89,15 +89,11 @@ func (s *Span) Days() (first, last string, _ error) {
 	if s.to == "" {
 		return string(s.from), "", nil
 	}
-	to, err := time.Parse(time.DateOnly, string(s.to))
-	switch {
-	case err != nil:
-		return "", "", err
-	case s.to <= s.from:
+	if s.to <= s.from {
 		return "", "", fmt.Errorf("there is no day from %s up to %s: --to is left out, so for one day give the day after it", s.from, s.to)
-	default:
-		return string(s.from), to.AddDate(0, 0, -1).Format(time.DateOnly), nil
 	}
+	to, _ := time.Parse(time.DateOnly, string(s.to)) // Set has checked it.
+	return string(s.from), to.AddDate(0, 0, -1).Format(time.DateOnly), nil
 }
 
 // choice is a flag that takes one of a few values.

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -20,10 +21,7 @@ import (
 type Volumes map[string]string
 
 func (v Volumes) dir(claim string) string {
-	if dir, ok := v[claim]; ok {
-		return dir
-	}
-	return "./" + claim
+	return cmp.Or(v[claim], "./"+claim)
 }
 
 // WarnOfUnknown prints a warning for each claim that the manifests do not use.
