@@ -44,6 +44,6 @@ func (s *state) requestedRun() *v1alpha1.Run {
 		return nil
 	}
 	run := s.newRun(names.Requested(s.feed, value), v1alpha1.TriggerRequest, s.now)
-	run.Annotations = map[string]string{v1alpha1.AnnotationRequestedAt: value}
+	run.Annotations[v1alpha1.AnnotationRequestedAt] = value
 	return run
 }

@@ -127,8 +127,10 @@ func NewRun(feed v1alpha1.Feed, name, trigger string, spec v1alpha1.RunSpec) *v1
 	labels := names.ParentLabels(feed.FeedKind(), feed.GetName())
 	labels[v1alpha1.LabelTrigger] = trigger
 	return &v1alpha1.Run{
-		ObjectMeta: metav1.ObjectMeta{Namespace: feed.GetNamespace(), Name: name, Labels: labels, OwnerReferences: OwnedBy(feed.FeedKind(), feed)},
-		Spec:       WithParent(spec, feed),
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: feed.GetNamespace(), Name: name, Labels: labels, Annotations: map[string]string{}, OwnerReferences: OwnedBy(feed.FeedKind(), feed),
+		},
+		Spec: WithParent(spec, feed),
 	}
 }
 
