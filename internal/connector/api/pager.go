@@ -62,10 +62,8 @@ func (p *pager) begin() error {
 	if p.pagination.SizeParam != "" && p.pagination.Size > 0 {
 		p.set(p.pagination.SizeParam, number(int64(p.pagination.Size)))
 	}
-	if !isCounted(p.pagination) {
-		return nil
-	}
 	switch {
+	case !isCounted(p.pagination):
 	case p.pagination.Start != nil:
 		p.moveTo(int64(*p.pagination.Start))
 	case p.pagination.Type == v1alpha1.PaginationPage:

@@ -57,12 +57,12 @@ func stageNames(columns []column) []string {
 	return each(columns, func(_ int, c column) string { return c.staged() })
 }
 
-func each[T any](items []T, text func(int, T) string) []string {
-	texts := make([]string, len(items))
+func each[T, R any](items []T, convert func(int, T) R) []R {
+	results := make([]R, len(items))
 	for i, item := range items {
-		texts[i] = text(i, item)
+		results[i] = convert(i, item)
 	}
-	return texts
+	return results
 }
 
 func list(items []string) string { return strings.Join(items, ", ") }

@@ -17,11 +17,7 @@ type fitted struct {
 }
 
 func (f fitted) capacities() []schema.Capacity {
-	capacities := make([]schema.Capacity, len(f.columns))
-	for i, c := range f.columns {
-		capacities[i] = c.holds
-	}
-	return capacities
+	return each(f.columns, func(_ int, c column) schema.Capacity { return c.holds })
 }
 
 func fit(ctx context.Context, rows Rows, table []column) (fitted, error) {

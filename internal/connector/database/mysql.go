@@ -77,11 +77,7 @@ func (m *mysql) close() {
 }
 
 func arguments(texts []string) []any {
-	args := make([]any, len(texts))
-	for i, text := range texts {
-		args[i] = text
-	}
-	return args
+	return each(texts, func(_ int, text string) any { return text })
 }
 
 func (m *mysql) exec(ctx context.Context, statement string, args ...string) (int64, error) {
@@ -102,10 +98,8 @@ func (m *mysql) query(ctx context.Context, statement string, args ...string) (al
 	if err != nil {
 		return nil, err
 	}
-	row, targets := make([]sql.NullString, len(names)), make([]any, len(names))
-	for i := range row {
-		targets[i] = &row[i]
-	}
+	row := make([]sql.NullString, len(names))
+	targets := each(row, func(i int, _ sql.NullString) any { return &row[i] })
 	for rows.Next() {
 		if err := rows.Scan(targets...); err != nil {
 			return nil, err

@@ -50,7 +50,7 @@ func (m *mysql) beginReading(ctx context.Context, zone *time.Location) (reading,
 		zoneName = epoch.Format("-07:00")
 	}
 	_, err := m.conn.ExecContext(ctx, "SET time_zone = ?", zoneName)
-	if refusal, ok := errors.AsType[*driver.MySQLError](err); ok && refusal.Number == unknownZone {
+	if hasNumber(err, unknownZone) {
 		return nil, fault.Permanentf("the server does not know the time zone %s: have its zones loaded with mysql_tzinfo_to_sql, or set spec.timeZone to UTC", zone)
 	} else if err != nil {
 		return nil, m.explain(err)
@@ -69,8 +69,6 @@ func (m *mysql) beginReading(ctx context.Context, zone *time.Location) (reading,
 	}
 	return r, err
 }
-
-func (r *mysqlReading) end(ctx context.Context) { _, _ = r.exec(ctx, "ROLLBACK") }
 
 var mysqlParameters = map[sqltext.Kind]string{sqltext.Text: "?", sqltext.Date: "CAST(? AS DATE)", sqltext.Instant: "CAST(? AS DATETIME)"}
 

@@ -85,10 +85,7 @@ func (p *postgres) close() {
 }
 
 func (p *postgres) result(ctx context.Context, statement string, args []string) *pgconn.Result {
-	values := make([][]byte, len(args))
-	for i, arg := range args {
-		values[i] = []byte(arg)
-	}
+	values := each(args, func(_ int, arg string) []byte { return []byte(arg) })
 	return p.conn.ExecParams(ctx, statement, values, nil, nil, nil).Read()
 }
 

@@ -51,8 +51,6 @@ func (p *postgres) beginReading(ctx context.Context, zone *time.Location) (readi
 	return &postgresReading{p, map[uint32]string{oidText: "S", oidVarchar: "S"}}, err
 }
 
-func (r *postgresReading) end(ctx context.Context) { _, _ = r.exec(ctx, "ROLLBACK") }
-
 // boundStatement is a query as the server gets it. The lists go by the parameters' numbers.
 type boundStatement struct {
 	text   string

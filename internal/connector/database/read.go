@@ -17,8 +17,6 @@ import (
 type reading interface {
 	// stream runs a query, and calls use with its result. Its next returns nil only once the server has said that all is sent.
 	stream(ctx context.Context, q sqltext.Query, use func(fields []Field, next func() ([][]byte, error)) error) error
-	// end is called when each result has been read to its end.
-	end(ctx context.Context)
 }
 
 // Snapshot is a read-only transaction, in which every query sees the same rows.
@@ -66,7 +64,7 @@ func (s *Snapshot) Close() {
 		// A pool would drop a server's session that is left within a transaction.
 		ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 		defer cancel()
-		s.reading.end(ctx)
+		_, _ = s.session.server.exec(ctx, "ROLLBACK")
 	}
 	s.session.Close()
 }

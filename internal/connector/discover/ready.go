@@ -50,12 +50,7 @@ func (r Readiness) widen(prefix string) string {
 }
 
 func (r Readiness) isCompanion(entry connector.Entry) bool {
-	for _, c := range r.Companions {
-		if !entry.IsDir && strings.HasSuffix(entry.Path, c.Suffix) {
-			return true
-		}
-	}
-	return false
+	return !entry.IsDir && slices.ContainsFunc(r.Companions, func(c Companion) bool { return strings.HasSuffix(entry.Path, c.Suffix) })
 }
 
 func (c Companion) find(file string, listed map[string]connector.Entry) (connector.Entry, bool) {

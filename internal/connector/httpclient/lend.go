@@ -15,13 +15,22 @@ func (c *Client) Lend(attempts int) http.RoundTripper {
 	if c.config.Attempts = attempts; c.tokens != nil {
 		c.tokens.client.config.Attempts = attempts
 	}
-	return lent{c}
+	return lent{client: c, limit: maxLentAnswer}
 }
 
-type lent struct{ client *Client }
+// lent gives a library's requests the Client's retries, timeouts and redirect rules.
+type lent struct {
+	client *Client
+	limit  int64
+	// isLogin sends the library's headers too, and lets its request be repeated.
+	isLogin bool
+}
 
 func (t lent) RoundTrip(request *http.Request) (answer *http.Response, err error) {
-	ask := Request{Method: request.Method, URL: request.URL.String()}
+	ask := Request{Method: request.Method, URL: request.URL.String(), Repeatable: t.isLogin}
+	if t.isLogin {
+		ask.Header = request.Header
+	}
 	if request.Body != nil {
 		defer request.Body.Close()
 		if ask.Body, err = io.ReadAll(request.Body); err != nil {
@@ -29,7 +38,7 @@ func (t lent) RoundTrip(request *http.Request) (answer *http.Response, err error
 		}
 	}
 	err = t.client.Do(request.Context(), ask, func(response *Response) error {
-		body, err := io.ReadAll(io.LimitReader(response.Body, maxLentAnswer))
+		body, err := io.ReadAll(io.LimitReader(response.Body, t.limit))
 		if err == nil {
 			answer = &http.Response{StatusCode: response.Status, Header: response.Header, ContentLength: int64(len(body)), Body: io.NopCloser(bytes.NewReader(body))}
 		}

@@ -1,11 +1,9 @@
 package httpclient
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"os"
@@ -144,7 +142,7 @@ func (s *TokenSource) fetch(ctx context.Context) (*oauth2.Token, error) {
 	if err := s.readAssertion(); err != nil {
 		return nil, err
 	}
-	ctx = context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Transport: tokenTransport{s.client}})
+	ctx = context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Transport: lent{client: s.client, limit: maxTokenAnswer, isLogin: true}})
 	token, err := s.login.Token(ctx)
 	if s.login.AuthStyle == oauth2.AuthStyleInHeader && isRefusal(err) {
 		s.login.AuthStyle = oauth2.AuthStyleInParams
@@ -165,30 +163,5 @@ func (s *TokenSource) fetch(ctx context.Context) (*oauth2.Token, error) {
 }
 
 func isRefusal(err error) bool {
-	if _, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		return true
-	}
-	_, answered := errors.AsType[*StatusError](err)
-	return answered && fault.IsPermanent(err)
-}
-
-// tokenTransport gives the library's requests the Client's retries, timeouts and redirect rules.
-type tokenTransport struct{ client *Client }
-
-func (t tokenTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	defer request.Body.Close()
-	form, err := io.ReadAll(request.Body)
-	if err != nil {
-		return nil, err
-	}
-	var answer *http.Response
-	ask := Request{Method: request.Method, URL: request.URL.String(), Header: request.Header, Body: form, Repeatable: true}
-	err = t.client.Do(request.Context(), ask, func(response *Response) error {
-		body, err := io.ReadAll(io.LimitReader(response.Body, maxTokenAnswer))
-		if err == nil {
-			answer = &http.Response{StatusCode: response.Status, Header: response.Header, Body: io.NopCloser(bytes.NewReader(body))}
-		}
-		return err
-	})
-	return answer, err
+	return errors.As(err, new(*oauth2.RetrieveError)) || errors.As(err, new(*StatusError)) && fault.IsPermanent(err)
 }

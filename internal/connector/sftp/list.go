@@ -100,10 +100,8 @@ func (s *session) listAgain(name string) (connector.Entry, error) {
 	if err != nil {
 		return connector.Entry{}, err
 	}
-	for _, entry := range siblings {
-		if entry.Path == path.Clean(name) {
-			return entry, nil
-		}
+	if i := slices.IndexFunc(siblings, func(entry connector.Entry) bool { return entry.Path == path.Clean(name) }); i >= 0 {
+		return siblings[i], nil
 	}
 	return connector.Entry{}, fs.ErrNotExist
 }

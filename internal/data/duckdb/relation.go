@@ -28,8 +28,7 @@ func Scan(paths []string, columns schema.Columns) Relation {
 
 // ScanFrom is Scan without the first skip rows of each file. Their row groups are not read.
 func ScanFrom(paths []string, columns schema.Columns, skip int64) Relation {
-	query := fmt.Sprintf("SELECT %s FROM %s AS stored WHERE stored.file_row_number >= %d", sqltext.StoredByName(columns), sqltext.ReadFields(paths, columns), skip)
-	return Relation{SQL: query, Columns: columns}
+	return Relation{SQL: fmt.Sprintf("%s WHERE stored.file_row_number >= %d", Scan(paths, columns).SQL, skip), Columns: columns}
 }
 
 // Select keeps the named columns, in that order. With no names it keeps all but _file and _file_modified_at.

@@ -41,3 +41,11 @@ func List(names []string) string {
 	}
 	return strings.Join(names[:shown], ", ") + " and " + report.Count(len(names)-shown, "other")
 }
+
+// ColumnLetters names a sheet's column as Excel does, with A for 0.
+func ColumnLetters(column int) (letters string) {
+	for ; column >= 0; column = column/26 - 1 {
+		letters = string(rune('A'+column%26)) + letters
+	}
+	return letters
+}

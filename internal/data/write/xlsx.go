@@ -15,6 +15,7 @@ import (
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/data/archive"
 	"daybook.dev/daybook/internal/data/duckdb"
+	"daybook.dev/daybook/internal/data/tabular"
 	"daybook.dev/daybook/internal/fault"
 )
 
@@ -82,7 +83,7 @@ type sheet struct {
 
 func (s *sheet) write(ctx context.Context, db *duckdb.Engine, rows duckdb.Relation) error {
 	for i := range s.columns {
-		s.letters = append(s.letters, columnLetters(i))
+		s.letters = append(s.letters, tabular.ColumnLetters(i))
 	}
 	if err := s.writeTop(); err != nil {
 		return err
@@ -95,14 +96,6 @@ func (s *sheet) write(ctx context.Context, db *duckdb.Engine, rows duckdb.Relati
 	}
 	_, _ = s.out.WriteString(sheetEnd)
 	return s.out.Flush()
-}
-
-func columnLetters(position int) string {
-	last := string(rune('A' + position%26))
-	if position < 26 {
-		return last
-	}
-	return columnLetters(position/26-1) + last
 }
 
 // writeTop writes the title and the header.

@@ -152,9 +152,6 @@ func leadsOn(v rawjson.Value) bool {
 
 // listsNext finds {"rel": "next"} in a list of links.
 func listsNext(links rawjson.Value) bool {
-	if links.Kind() != rawjson.List {
-		return false
-	}
 	for link := range links.Items() {
 		if link.Field("rel").Text() == "next" || link.Field("relation").Text() == "next" {
 			return true

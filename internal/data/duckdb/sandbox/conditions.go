@@ -44,9 +44,9 @@ func Offenders(ctx context.Context, db *duckdb.Engine, files []parquetfile.File,
 		return err
 	}
 	defer func() { err = errors.Join(err, second.Close()) }()
-	s, table := &sandbox{Engine: second, path: second.NewPath("result")}, Table{Name: "new rows", Columns: columns, numbered: true}
+	s, table := &sandbox{Engine: second, path: second.NewPath("result")}, Table{Name: "new rows", Columns: columns, numbered: true, files: files}
 	for _, file := range files {
-		table.Paths, table.rows = append(table.Paths, file.Path), append(table.rows, file.Rows)
+		table.Paths = append(table.Paths, file.Path)
 	}
 	if err := s.lock(ctx, []Table{table}); err != nil {
 		return err
@@ -153,10 +153,6 @@ func (t Table) source() (table, more, names string) {
 	if !t.numbered {
 		return sqltext.ReadFields(t.Paths, t.Columns), "", sqltext.Identifiers(t.Columns)
 	}
-	files := make([]parquetfile.File, len(t.Paths))
-	for i, path := range t.Paths {
-		files[i] = parquetfile.File{Path: path, Rows: t.rows[i]}
-	}
-	table, number := duckdb.Numbered(files, t.Columns)
+	table, number := duckdb.Numbered(t.files[:len(t.Paths)], t.Columns) // A view without rows has no paths.
 	return table, ", " + number, sqltext.Identifiers(t.Columns) + ", " + sqltext.Identifier(rowNumber)
 }

@@ -32,23 +32,30 @@ type guard struct {
 	uses     []parameterUse
 }
 
-func (s *sandbox) newGuard(ctx context.Context, tables []Table) (*guard, error) {
+// guarded checks a whole query, and returns where it uses parameters.
+func (s *sandbox) guarded(ctx context.Context, root node, tables []Table) ([]parameterUse, error) {
+	if err := s.findVolatile(ctx); err != nil {
+		return nil, err
+	}
 	g := &guard{volatile: s.volatile}
 	for _, t := range tables {
 		g.tables = append(g.tables, t.Name)
 	}
-	if g.volatile != nil {
-		return g, nil
+	err := g.visit(root, nil)
+	return g.uses, err
+}
+
+func (s *sandbox) findVolatile(ctx context.Context) error {
+	if s.volatile != nil {
+		return nil
 	}
-	g.volatile = slices.Clone(introspectors)
+	s.volatile = slices.Clone(introspectors)
 	var name string
 	const volatile = "SELECT DISTINCT function_name FROM duckdb_functions() WHERE stability <> 'CONSISTENT' AND function_name <> 'error'"
-	err := s.Query(ctx, volatile, nil, []any{&name}, func() error {
-		g.volatile = append(g.volatile, name)
+	return s.Query(ctx, volatile, nil, []any{&name}, func() error {
+		s.volatile = append(s.volatile, name)
 		return nil
 	})
-	s.volatile = g.volatile
-	return g, err
 }
 
 // visit checks a node and all below it. with holds the names that WITH has given there.

@@ -13,6 +13,7 @@ import (
 	"daybook.dev/daybook/internal/data/duckdb"
 	"daybook.dev/daybook/internal/data/duckdb/sqltext"
 	"daybook.dev/daybook/internal/data/expr"
+	"daybook.dev/daybook/internal/data/parquetfile"
 	"daybook.dev/daybook/internal/data/schema"
 	"daybook.dev/daybook/internal/fault"
 )
@@ -36,9 +37,9 @@ type Table struct {
 	// Bounded, if set, names a column. Only the rows in which it is AtMost that value are seen.
 	Bounded, AtMost string
 
-	// numbered gives it the column rowNumber, for which rows counts those of each path.
+	// numbered gives it the column rowNumber, for which files counts the rows of each path.
 	numbered bool
-	rows     []int64
+	files    []parquetfile.File
 }
 
 // Check finds the errors that show without any rows, and returns a relation with the result's columns and no row.

@@ -7,17 +7,12 @@ import (
 )
 
 // Parser finds the faults of queries whose tables have no known columns yet. It runs none of them.
-type Parser struct {
-	sandbox
-	volatile []string
-}
+type Parser struct{ sandbox }
 
 // NewParser returns a Parser that uses db.
 func NewParser(ctx context.Context, db *duckdb.Engine) (*Parser, error) {
-	p := &Parser{sandbox: sandbox{Engine: db}}
-	g, err := p.newGuard(ctx, nil)
-	p.volatile = g.volatile
-	return p, err
+	p := &Parser{sandbox{Engine: db}}
+	return p, p.findVolatile(ctx)
 }
 
 // Refusal returns the error with which Check would refuse a query over any columns, or nil. Only the names of its
@@ -27,13 +22,9 @@ func (p *Parser) Refusal(ctx context.Context, q Query) error {
 	if err != nil {
 		return asQueryError(err)
 	}
-	g := &guard{volatile: p.volatile}
-	for _, t := range q.Tables {
-		g.tables = append(g.tables, t.Name)
+	uses, err := p.guarded(ctx, root, q.Tables)
+	if err == nil {
+		_, err = statement{uses: uses}.bind(q.Parameters)
 	}
-	if err := g.visit(root, nil); err != nil {
-		return err
-	}
-	_, err = statement{uses: g.uses}.bind(q.Parameters)
 	return err
 }

@@ -16,9 +16,8 @@ func damaged(format string, args ...any) error {
 
 // unreadable reports a read error as damage to the workbook, unless it came from the scratch disk.
 func unreadable(err error) error {
-	var disk *fs.PathError
 	switch {
-	case errors.As(err, &disk):
+	case errors.As(err, new(*fs.PathError)):
 		return err
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return damaged("a part of it ends too soon")

@@ -241,9 +241,8 @@ func (r *reader) value(cell sheetCell, number int) ([]byte, tabular.Kind, error)
 // explain adds the file and the cell to an error, and makes it permanent unless it came from the scratch disk.
 func (r *reader) explain(err error) error {
 	var cell *cellError
-	var disk *fs.PathError
 	switch {
-	case errors.Is(err, io.EOF), errors.As(err, &disk):
+	case errors.Is(err, io.EOF), errors.As(err, new(*fs.PathError)):
 		return err
 	case errors.As(err, &cell):
 		return fault.Permanentf("%s, cell %s: %w", r.name, cellName(cell.Column, cell.Row), cell.Err)

@@ -5,6 +5,8 @@ import (
 	"io"
 	"slices"
 	"strconv"
+
+	"daybook.dev/daybook/internal/data/tabular"
 )
 
 // maxColumns is the width of a sheet, A to XFD.
@@ -163,10 +165,4 @@ func parseCellName(name []byte) (column, row int) {
 }
 
 // cellName spells column 1 of row 7 as B7.
-func cellName(column, row int) string {
-	name := strconv.Itoa(row)
-	for ; column >= 0; column = column/26 - 1 {
-		name = string(rune('A'+column%26)) + name
-	}
-	return name
-}
+func cellName(column, row int) string { return tabular.ColumnLetters(column) + strconv.Itoa(row) }
