@@ -17,6 +17,9 @@ import (
 type layer struct {
 	content io.Reader
 	err     error
+	// stopped returns the context's error, and is unset for the download, which reports that itself. A spilled zip or
+	// signed file no longer reads its source.
+	stopped func() error
 
 	// The rest is unset for the file itself.
 	outer *layer
@@ -24,8 +27,6 @@ type layer struct {
 	kind  kind
 	total *atomic.Int64
 	limit int64
-	// stopped returns the context's error. A spilled zip no longer reads its source, which would otherwise report it.
-	stopped func() error
 }
 
 func (l *layer) Read(p []byte) (int, error) {
@@ -34,11 +35,11 @@ func (l *layer) Read(p []byte) (int, error) {
 	}
 	n, err := l.content.Read(p)
 	switch {
-	case l.outer == nil:
-	case l.total.Add(int64(n)) > l.limit:
+	case l.outer != nil && l.total.Add(int64(n)) > l.limit:
 		n, err = 0, tooLarge(l.name, l.limit)
-	case l.stopped() != nil:
+	case l.stopped != nil && l.stopped() != nil:
 		n, err = 0, l.stopped()
+	case l.outer == nil:
 	case err == io.EOF: //nolint:errorlint // Only the plain EOF is a clean end.
 		if failure := l.outer.drain(); failure != nil {
 			err = failure

@@ -39,12 +39,8 @@ type Unwrapper struct {
 // errRefused unwinds a file whose part the Stage has refused.
 var errRefused = errors.New("refused")
 
-// Add stages the parts of a file. It succeeds only once each layer has been read to its end and its checksum matches.
-func (u *Unwrapper) Add(ctx context.Context, order int, name string, content io.Reader) (int64, error) {
-	return u.AddSigned(ctx, order, name, content, nil)
-}
-
-// AddSigned is Add for a file that may have a detached signature.
+// AddSigned stages the parts of a file, which may have a detached signature. It succeeds only once each layer has been
+// read to its end and its checksum matches.
 func (u *Unwrapper) AddSigned(ctx context.Context, order int, name string, content io.Reader, signature *Detached) (int64, error) {
 	var cause error
 	rows, err := u.Stage.Add(order, func(yield func(read.Part, error) bool) {

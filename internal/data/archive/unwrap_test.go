@@ -68,7 +68,7 @@ func (r *recorder) Add(_ int, parts iter.Seq2[read.Part, error]) (int64, error) 
 func (r *recorder) stream(name string, content io.Reader) ([]string, error) {
 	r.parts = nil
 	u := &archive.Unwrapper{Stage: r, Files: &r.files, Keys: r.keys, Limit: r.limit}
-	_, err := u.Add(context.Background(), 0, name, content)
+	_, err := u.AddSigned(context.Background(), 0, name, content, nil)
 	Expect(os.ReadDir(r.dir)).To(BeEmpty())
 	if err != nil {
 		return nil, err

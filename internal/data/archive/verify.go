@@ -120,20 +120,7 @@ func (f *file) openVerified(it item, content *layer, signature func() []byte, en
 	}
 	f.noteSigner(it, signer)
 	it.signed = true
-	return f.open(it, &layer{content: &stoppable{io.MultiReader(io.NewSectionReader(spilled, 0, spilled.Size()), strings.NewReader(end)), f.stopped}})
-}
-
-// stoppable ends with its context, as a download does.
-type stoppable struct {
-	content io.Reader
-	stopped func() error
-}
-
-func (s *stoppable) Read(p []byte) (int, error) {
-	if err := s.stopped(); err != nil {
-		return 0, err
-	}
-	return s.content.Read(p)
+	return f.open(it, &layer{content: io.MultiReader(io.NewSectionReader(spilled, 0, spilled.Size()), strings.NewReader(end)), stopped: f.stopped})
 }
 
 func (f *file) noteSigner(it item, signer *openpgp.Entity) {

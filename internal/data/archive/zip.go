@@ -35,13 +35,12 @@ func (f *file) openZip(it item, content *layer) error {
 		return fault.Permanentf("%s: it has more than the limit of %d entries: have it sent as several files", it.name, MaxEntries)
 	}
 	entries := f.choose(it, archive.File)
-	if len(entries) == 0 && it.lacksEncryption(f.Files) {
+	switch isEmpty := len(entries) == 0; {
+	case isEmpty && it.lacksEncryption(f.Files):
 		return notEncrypted(it.name)
-	}
-	if len(entries) == 0 && it.lacksSignature(f.Files) {
+	case isEmpty && it.lacksSignature(f.Files):
 		return notSigned(it.name)
-	}
-	if len(entries) == 0 {
+	case isEmpty:
 		return f.hand(read.Part{Name: it.name, Format: v1alpha1.SourceCSV}, content)
 	}
 	for _, entry := range entries {
