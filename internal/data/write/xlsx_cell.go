@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"daybook.dev/daybook/internal/calendar/wallclock"
 	"daybook.dev/daybook/internal/data/schema"
 	"daybook.dev/daybook/internal/lazy"
 )
@@ -72,8 +73,7 @@ func digits(number []byte) int {
 
 func momentCell(value []byte, spelling string, zone *time.Location, style int) ([]byte, int) {
 	instant, err := time.Parse(spelling, string(value))
-	_, offset := instant.In(zone).Zone()
-	clock := instant.UTC().Add(time.Duration(offset) * time.Second)
+	clock := wallclock.Reading(instant.In(zone))
 	if err != nil || clock.Before(firstDay) || clock.After(lastMoment) {
 		return value, textStyle
 	}

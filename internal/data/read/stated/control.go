@@ -2,6 +2,7 @@ package stated
 
 import (
 	"bytes"
+	"crypto"
 	"crypto/md5"
 	"crypto/sha1"
 	"crypto/sha256"
@@ -27,15 +28,12 @@ type Control struct {
 	Statement
 	// Hash must be given the data file's bytes. It is nil if no checksum is stated.
 	Hash      hash.Hash
-	algorithm string
+	algorithm crypto.Hash
 	checksum  []byte
 }
 
 // algorithms are told apart by the length of their sums.
-var algorithms = map[int]struct {
-	name string
-	new  func() hash.Hash
-}{md5.Size: {"MD5", md5.New}, sha1.Size: {"SHA-1", sha1.New}, sha256.Size: {"SHA-256", sha256.New}, sha512.Size: {"SHA-512", sha512.New}}
+var algorithms = map[int]crypto.Hash{md5.Size: crypto.MD5, sha1.Size: crypto.SHA1, sha256.Size: crypto.SHA256, sha512.Size: crypto.SHA512}
 
 // ReadControl reads the content of the control file name, which is beside the data file.
 func ReadControl(spec *v1alpha1.ControlFile, file, name string, content []byte) (*Control, error) {
@@ -112,7 +110,7 @@ func (c *Control) setChecksum(text string) bool {
 	if err != nil || !isKnown {
 		return false
 	}
-	c.Hash, c.algorithm, c.checksum = algorithm.new(), algorithm.name, sum
+	c.Hash, c.algorithm, c.checksum = algorithm.New(), algorithm, sum
 	return true
 }
 

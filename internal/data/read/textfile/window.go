@@ -131,12 +131,9 @@ func footerStart(text []byte, lines int) int {
 // PeekLine returns the next line, whatever quotes it holds, and its length with its line end.
 func (w *Window) PeekLine() (line []byte, length int, err error) {
 	for {
-		end := bytes.IndexAny(w.Data, "\r\n")
-		switch {
-		case end >= 0 && (end+1 < len(w.Data) || w.AtEOF):
-			return w.Data[:end], end + LineEndLength(w.Data[end:]), nil
-		case w.AtEOF:
-			return w.Data, len(w.Data), nil
+		// A CR that ends the data may be half of a line end.
+		if line, length = NextLine(w.Data); len(line)+1 < len(w.Data) || w.AtEOF {
+			return line, length, nil
 		}
 		if err := w.Fill(); err != nil {
 			return nil, 0, err

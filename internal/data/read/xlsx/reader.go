@@ -240,11 +240,10 @@ func (r *reader) value(cell sheetCell, number int) ([]byte, tabular.Kind, error)
 
 // explain adds the file and the cell to an error, and makes it permanent unless it came from the scratch disk.
 func (r *reader) explain(err error) error {
-	var cell *cellError
-	switch {
+	switch cell, isOfCell := errors.AsType[*cellError](err); {
 	case errors.Is(err, io.EOF), errors.As(err, new(*fs.PathError)):
 		return err
-	case errors.As(err, &cell):
+	case isOfCell:
 		return fault.Permanentf("%s, cell %s: %w", r.name, cellName(cell.Column, cell.Row), cell.Err)
 	default:
 		return fault.Permanentf("%s: %w", r.name, err)
