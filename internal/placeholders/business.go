@@ -19,7 +19,7 @@ var (
 )
 
 // opensBusinessDate distinguishes ${yyyyMMdd} from a dollar sign before {{ or before a placeholder.
-func (p *parser) opensBusinessDate(text string) bool {
+func opensBusinessDate(text string) bool {
 	body, braced := strings.CutPrefix(text, "${")
 	if !braced {
 		return strings.HasPrefix(text, "$[")

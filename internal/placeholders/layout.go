@@ -159,20 +159,15 @@ func number(verb byte, t time.Time) (n, width int) {
 		return t.Minute(), 2
 	case 'S':
 		return t.Second(), 2
-	default:
-		return weekNumber(verb, t)
-	}
-}
-
-func weekNumber(verb byte, t time.Time) (n, width int) {
-	isoYear, isoWeek := t.ISOWeek()
-	switch verb {
 	case 'G':
-		return isoYear, 4
+		year, _ := t.ISOWeek()
+		return year, 4
 	case 'g':
-		return isoYear % 100, 2
+		year, _ := t.ISOWeek()
+		return year % 100, 2
 	case 'V':
-		return isoWeek, 2
+		_, week := t.ISOWeek()
+		return week, 2
 	case 'u':
 		return sinceMonday(t) + 1, 1
 	case 'w':

@@ -73,7 +73,7 @@ func (p *parser) next(start int) (int, error) {
 		return 1, errors.New("this } closes nothing: write }} for a brace")
 	case rest[0] == '{':
 		return p.placeholder(start)
-	case p.inParameter && p.opensBusinessDate(rest):
+	case p.inParameter && opensBusinessDate(rest):
 		return p.businessDate(start)
 	}
 	size := 1 + strings.IndexAny(rest[1:], "{}$")
