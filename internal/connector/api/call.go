@@ -236,6 +236,5 @@ func (c *caller) probe(ctx context.Context, request httpclient.Request, w answer
 }
 
 func isStatus(err error, statuses ...int) bool {
-	refusal, ok := errors.AsType[*httpclient.StatusError](err)
-	return ok && slices.Contains(statuses, refusal.Status)
+	return slices.Contains(statuses, httpclient.StatusOf(err))
 }

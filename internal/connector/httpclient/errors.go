@@ -30,6 +30,14 @@ type StatusError struct {
 
 func (e *StatusError) Error() string { return e.message }
 
+// StatusOf returns the Status of the StatusError in err, or 0.
+func StatusOf(err error) int {
+	if refusal, ok := errors.AsType[*StatusError](err); ok {
+		return refusal.Status
+	}
+	return 0
+}
+
 func (c *Client) statusError(method string, response *Response, body []byte) error {
 	status := response.Status
 	// Only a plain request is answered by a proxy itself.

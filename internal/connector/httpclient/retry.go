@@ -78,8 +78,7 @@ func interrupted(err, retried error) error {
 
 // IsCrash reports what servers do when their code fails: they send a 500, or hang up with no answer.
 func IsCrash(err error) bool {
-	refusal, ok := errors.AsType[*StatusError](err)
-	return ok && refusal.Status == http.StatusInternalServerError || errors.Is(err, errHungUp)
+	return StatusOf(err) == http.StatusInternalServerError || errors.Is(err, errHungUp)
 }
 
 // mayRepeat allows a POST again only if it never left, or the server said that it turned it away.

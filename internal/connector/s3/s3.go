@@ -67,7 +67,7 @@ func Open(_ context.Context, config Config) (*Store, error) {
 	if err != nil || endpoint.Scheme != "https" && endpoint.Scheme != "http" || endpoint.User != nil || strings.Trim(endpoint.Path, "/") != "" {
 		return nil, fault.Permanentf("endpoint must be a URL with no login and no path, such as https://minio.example:9000")
 	}
-	transport, err := config.tune(config.Dialer.Transport())
+	transport, err := httpclient.ForObjects(config.Dialer.Transport(), config.CABundle, config.StallTimeout)
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +125,7 @@ func (c Config) credentials() (*credentials.Credentials, error) {
 	if os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE") == "" {
 		route = egress.UnguardedTransport()
 	}
-	transport, err := c.tune(route)
+	transport, err := httpclient.ForObjects(route, c.CABundle, c.StallTimeout)
 	if err != nil {
 		return nil, err
 	}

@@ -4,14 +4,8 @@ import (
 	"net/http"
 	"sync"
 
-	"daybook.dev/daybook/internal/connector/httpclient"
 	"daybook.dev/daybook/internal/connector/redact"
 )
-
-// tune gives a transport the Config's certificates and timeouts.
-func (c Config) tune(transport *http.Transport) (*http.Transport, error) {
-	return httpclient.ForObjects(transport, c.CABundle, c.StallTimeout)
-}
 
 // tokenRecorder records each session token as it is sent, since those of a workload identity are not in the Config.
 type tokenRecorder struct {

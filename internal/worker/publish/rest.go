@@ -66,7 +66,7 @@ func (c *restCatalog) close() {
 func (c *restCatalog) follow(ctx context.Context, table *iceberg.Table) (strayed bool, err error) {
 	defer func() { err = c.explain(err) }()
 	loaded, err := c.remote.LoadTable(ctx, c.name)
-	if statusOf(err) == http.StatusNotFound {
+	if httpclient.StatusOf(err) == http.StatusNotFound {
 		loaded, err = c.create(ctx, table)
 	}
 	if err != nil {
@@ -108,7 +108,7 @@ func (c *restCatalog) create(ctx context.Context, table *iceberg.Table) (*icetab
 		return nil, err
 	}
 	namespace := icecatalog.NamespaceFromIdent(c.name)
-	if _, err = c.remote.LoadNamespaceProperties(ctx, namespace); statusOf(err) == http.StatusNotFound {
+	if _, err = c.remote.LoadNamespaceProperties(ctx, namespace); httpclient.StatusOf(err) == http.StatusNotFound {
 		err = c.remote.CreateNamespace(ctx, namespace, map[string]string{})
 	}
 	if err != nil {
@@ -120,18 +120,11 @@ func (c *restCatalog) create(ctx context.Context, table *iceberg.Table) (*icetab
 		icetable.MetadataDeleteAfterCommitEnabledKey: "true", icetable.MetadataPreviousVersionsMaxKey: "10",
 	})
 	created, err := c.remote.CreateTable(ctx, c.name, newest.CurrentSchema(), properties, icecatalog.WithLocation(newest.Folder+ownFolder))
-	if status := statusOf(err); status == http.StatusBadRequest || status == http.StatusForbidden {
+	if status := httpclient.StatusOf(err); status == http.StatusBadRequest || status == http.StatusForbidden {
 		// Some catalogs write only where they choose.
 		return c.remote.CreateTable(ctx, c.name, newest.CurrentSchema(), properties)
 	}
 	return created, err
-}
-
-func statusOf(err error) int {
-	if refusal, ok := errors.AsType[*httpclient.StatusError](err); ok {
-		return refusal.Status
-	}
-	return 0
 }
 
 // explain drops the URL that net/http puts before the client's own words, and any credential that the library quotes.
@@ -139,7 +132,7 @@ func (c *restCatalog) explain(err error) error {
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		err = failed.Err
 	}
-	if statusOf(err) == http.StatusConflict {
+	if httpclient.StatusOf(err) == http.StatusConflict {
 		err = fmt.Errorf("%w: %w", errRace, err)
 	}
 	return c.client.ScrubError(err)

@@ -93,17 +93,14 @@ func (s source) Read(ctx context.Context, t refresh.Task, request refresh.Reques
 		enough = refresh.PreviewRows
 	}
 	var pagesRead, bytesRead, rowsRead atomic.Int64
-	count := func(page api.Page) {
-		pagesRead.Add(1)
-		bytesRead.Add(page.Size)
-		t.Env.Meter.Add(report.Progress{Bytes: page.Size})
-	}
 	t.Env.Meter.Begin(report.Progress{CallsDue: int64(request.Span.Len())})
 	err = parallel.Do(ctx, request.Span.Len(), width, func(ctx context.Context, i int) (err error) {
 		call := requestOf(t, request.Items, request.Span.From+i)
 		sum, hash := &batch.Sums[call.Number], sha256.New()
 		parts := partsOf(withRecords(caller.Pages(ctx, call), enough, func(page *api.Page) {
-			count(*page)
+			pagesRead.Add(1)
+			bytesRead.Add(page.Size)
+			t.Env.Meter.Add(report.Progress{Bytes: page.Size})
 			sum.Bytes, page.Content = sum.Bytes+page.Size, io.TeeReader(page.Content, hash)
 		}), call.Label, s.label)
 		var rows int64
@@ -118,8 +115,7 @@ func (s source) Read(ctx context.Context, t refresh.Task, request refresh.Reques
 		return err
 	})
 	batch.Result = v1alpha1.RunResult{PagesRead: pagesRead.Load(), BytesRead: bytesRead.Load(), RowsRead: rowsRead.Load()}
-	_, byProxy := errors.AsType[egress.Refusal](err)
-	if refusal, ok := errors.AsType[*httpclient.StatusError](err); byProxy || ok && refusal.Status == http.StatusUnauthorized {
+	if _, byProxy := errors.AsType[egress.Refusal](err); byProxy || httpclient.StatusOf(err) == http.StatusUnauthorized {
 		return batch, refresh.GeneralError{Err: err}
 	}
 	if err == nil {
