@@ -177,7 +177,9 @@ func deliver(ctx context.Context, a *attempt, from tables) (result v1alpha1.RunR
 	case j.plan.Run.DryRun && j.resolved.ForEach != "":
 		result, err = dryRunEach(ctx, j, rows)
 	case j.plan.Run.DryRun:
-		result, err = dryRun(ctx, to, rows)
+		if result, err = to.check(ctx, rows); err == nil {
+			result = asDryRun(result, rows)
+		}
 	default:
 		result, err = a.send(ctx, to, rows)
 	}

@@ -90,14 +90,6 @@ func destinationOf(j job, from tables) destination {
 	}
 }
 
-func dryRun(ctx context.Context, to destination, rows chosenRows) (v1alpha1.RunResult, error) {
-	result, err := to.check(ctx, rows)
-	if err != nil {
-		return result, err
-	}
-	return asDryRun(result, rows), nil
-}
-
 func asDryRun(result v1alpha1.RunResult, rows chosenRows) v1alpha1.RunResult {
 	summary := "would write nothing: " + noPartition
 	if len(result.Written) > 0 {

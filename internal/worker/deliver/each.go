@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
 	"daybook.dev/daybook/internal/connector/smtp"
@@ -187,12 +189,8 @@ func (s share) address(cells []*string) error {
 	if len(cells) != 1 {
 		return errors.New(toColumnField + ": its rows differ in this column: give them all the same addresses")
 	}
-	var cell string
-	if cells[0] != nil {
-		cell = *cells[0]
-	}
 	name, connection := s.plan.Destination()
-	own, err := resolve.AddressesIn(cell, connection.SMTP.AllowedDomains, name)
+	own, err := resolve.AddressesIn(ptr.Deref(cells[0], ""), connection.SMTP.AllowedDomains, name)
 	s.resolved.Email.To = slices.Concat(own, s.resolved.Email.To)
 	return err
 }

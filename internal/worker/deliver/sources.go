@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"daybook.dev/daybook/internal/book"
+	"daybook.dev/daybook/internal/calendar/wallclock"
 	"daybook.dev/daybook/internal/fault"
 	"daybook.dev/daybook/internal/plan"
 	"daybook.dev/daybook/internal/plan/timing"
@@ -63,10 +64,8 @@ func (j job) dueBy(s source) time.Time {
 	if asOf := j.tableOf(s).AsOf; asOf != nil {
 		return asOf.Until
 	}
-	if round, _ := j.plan.Pace().RoundAt(j.plan.Run.At); round.Due[s.name].After(j.plan.Run.At) {
-		return round.Due[s.name]
-	}
-	return j.plan.Run.At
+	round, _ := j.plan.Pace().RoundAt(j.plan.Run.At)
+	return wallclock.Later(j.plan.Run.At, round.Due[s.name])
 }
 
 // waitsFor returns the periods of a source that make the job's day complete, and the last of them, without which there

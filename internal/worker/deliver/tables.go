@@ -11,6 +11,7 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
+	"daybook.dev/daybook/internal/calendar/wallclock"
 	"daybook.dev/daybook/internal/data/expr"
 	"daybook.dev/daybook/internal/data/iceberg"
 	"daybook.dev/daybook/internal/fault"
@@ -242,9 +243,7 @@ func revisionAsOf(history iceberg.History, asOf plan.AsOf) (chosen iceberg.Revis
 		// A backfill of an earlier time counts if the table held it by then, or if it only adds to the rows of that time.
 		case !r.At.Before(chosen.At), !r.Committed.After(asOf.Until), asOf.Appends && !hasLater:
 			chosen.Snapshot, chosen.Committed, found = r.Snapshot, r.Committed, true
-			if r.At.After(chosen.At) {
-				chosen.At = r.At
-			}
+			chosen.At = wallclock.Later(chosen.At, r.At)
 		}
 	}
 	// If snapshots have expired, the chosen one may be a backfill of an older time, made after the right one was removed.

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"daybook.dev/daybook/api/v1alpha1"
+	"daybook.dev/daybook/internal/calendar/wallclock"
 	"daybook.dev/daybook/internal/data/iceberg"
 	"daybook.dev/daybook/internal/data/parquetfile"
 	"daybook.dev/daybook/internal/data/read"
@@ -180,10 +181,8 @@ func checkKeyColumns(t Task, batch Batch) error {
 
 // expectation is the refresh as package expect sees it. A backfill's sizes are dated by the table's latest time, not its own.
 func expectation(t Task, batch Batch) expect.Refresh {
-	r := expect.Refresh{Rules: t.Spec.Expect, Force: t.Plan.Run.Force, At: t.Plan.Run.At, Sources: make([]expect.Source, len(batch.Origins))}
-	if t.State.LatestAt.After(r.At) {
-		r.At = t.State.LatestAt
-	}
+	at := wallclock.Later(t.Plan.Run.At, t.State.LatestAt)
+	r := expect.Refresh{Rules: t.Spec.Expect, Force: t.Plan.Run.Force, At: at, Sources: make([]expect.Source, len(batch.Origins))}
 	for i, origin := range batch.Origins {
 		r.Sources[i] = origin.Source
 		r.Sources[i].Reads, r.Sources[i].IsLoaded = batch.Stage.Reads(i), t.Targets[origin.Combination].IsLoaded

@@ -4,34 +4,26 @@ import (
 	"context"
 	"fmt"
 
-	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/data/iceberg"
 	"daybook.dev/daybook/internal/data/parquetfile"
 )
 
-// compacted is a change that also joins small data files.
-type compacted struct {
-	result v1alpha1.RunResult
-	change iceberg.Change
-}
-
-// compact takes at most a tenth of the Run's time. It fails the Run only when it finds that the table has lost rows:
-// someone must hear of those while a backup still has them.
-func compact(ctx context.Context, t Task, work *Workspace, change iceberg.Change) (compacted, error) {
+// compact returns the draft with a change that also joins small data files. It takes at most a tenth of the Run's time.
+// It fails the Run only when it finds that the table has lost rows: someone must hear of those while a backup still has them.
+func compact(ctx context.Context, t Task, work *Workspace, d draft) (draft, error) {
 	ctx, cancel := context.WithTimeout(ctx, t.Spec.TimeoutOrDefault()/10)
 	defer cancel()
-	runs, err := t.Table.MergeCandidates(ctx, change)
+	runs, err := t.Table.MergeCandidates(ctx, d.change)
 	for i := 0; err == nil && i < len(runs); i++ {
-		change, err = joinFiles(ctx, t, work, change, runs[i])
+		d.change, err = joinFiles(ctx, t, work, d.change, runs[i])
 	}
-	done := compacted{change: change}
 	if iceberg.IsDamage(err) && !t.Plan.Run.Force {
-		return done, fmt.Errorf("merging small files: %w; until then, a refresh with force loads its rows without merging", err)
+		return d, fmt.Errorf("merging small files: %w; until then, a refresh with force loads its rows without merging", err)
 	}
 	if err != nil {
-		Note(&done.result, "small files stay until a later refresh: %v", err)
+		Note(&d.result, "small files stay until a later refresh: %v", err)
 	}
-	return done, nil
+	return d, nil
 }
 
 // joinFiles returns the change with one file in the place of several neighbours. After a failure it is still valid.

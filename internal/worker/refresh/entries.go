@@ -8,6 +8,7 @@ import (
 	"daybook.dev/daybook/internal/plan/timing"
 	"daybook.dev/daybook/internal/protocol/report"
 	"daybook.dev/daybook/internal/worker/keeper"
+	"daybook.dev/daybook/internal/worker/refresh/expect"
 )
 
 // maxCause bounds a cause in the journal, where each of a Run's values repeats it.
@@ -40,9 +41,7 @@ func entriesOf(t Task, listing Listing, batch Batch, loads bool) (entries []book
 		if t.Spec.AsksForRows() { // An answer may change at any time, so a rollback cannot bar it.
 			e.Fingerprint = ""
 		}
-		for _, part := range batch.Stage.Reads(i) {
-			e.Rows += part.Rows
-		}
+		e.Rows = expect.RowsIn(batch.Stage.Reads(i))
 		if e.Replaces = t.replacesValue(listing.Looks[item.Combination]); !loads {
 			e.Kind, e.Allowed, e.Replaces, e.Cause = book.NoFile, true, false, "it had no rows"
 		}

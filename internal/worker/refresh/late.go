@@ -11,6 +11,7 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
+	"daybook.dev/daybook/internal/calendar/wallclock"
 	"daybook.dev/daybook/internal/plan/resolve"
 	"daybook.dev/daybook/internal/plan/sqltext"
 	"daybook.dev/daybook/internal/plan/timing"
@@ -225,9 +226,7 @@ func (r resolution) has(w book.Want) bool {
 func (r resolution) shift(w book.Want) time.Time {
 	var last time.Time
 	for known := range r.positions {
-		if start := known.Start(time.UTC); start.After(last) {
-			last = start
-		}
+		last = wallclock.Later(last, known.Start(time.UTC))
 	}
 	if last.IsZero() {
 		return w.At

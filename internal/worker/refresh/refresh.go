@@ -101,7 +101,6 @@ func loadRows(ctx context.Context, t Task, d draft, scrub func(string) string) (
 	if d.memory, err = checkRows(t, d.memory, d.batch, merged); err != nil {
 		return d, err
 	}
-	compacted, err := compact(ctx, t, work, merged.change)
-	d.result, d.change = Sum(d.result, compacted.result), compacted.change
-	return d, err
+	d.change = merged.change
+	return compact(ctx, t, work, d)
 }

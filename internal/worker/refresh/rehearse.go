@@ -15,15 +15,16 @@ import (
 	"daybook.dev/daybook/internal/book"
 	"daybook.dev/daybook/internal/connector"
 	"daybook.dev/daybook/internal/protocol/report"
+	"daybook.dev/daybook/internal/worker/refresh/expect"
 )
 
 // A dry run of files that have checks is a rehearsal: the real Steps, up to the commit. The new data files stay in the
 // scratch folder, and the journal's entries in memory.
 
 func needsRehearsal(t Task) bool {
-	files, expect := t.Spec.Files, t.Spec.Expect
+	files, checks := t.Spec.Files, t.Spec.Expect
 	return files != nil && t.Plan.Run.Task == "" &&
-		(expect.MinRows > 0 || expect.ChecksRows() || files.CSV.Trailer != nil || files.Control != nil || files.Verify != nil || files.FixedWidth != nil)
+		(checks.MinRows > 0 || checks.ChecksRows() || files.CSV.Trailer != nil || files.Control != nil || files.Verify != nil || files.FixedWidth != nil)
 }
 
 // rehearse adds to the result of a dry run that has listed such files. It fails as the Run would.
@@ -131,11 +132,7 @@ func describeFigures(figures v1alpha1.Figures, rows int64) string {
 
 func shortest(batch Batch) (name string, fewest int64) {
 	for i, origin := range batch.Origins {
-		var rows int64
-		for _, part := range batch.Stage.Reads(i) {
-			rows += part.Rows
-		}
-		if i == 0 || rows < fewest {
+		if rows := expect.RowsIn(batch.Stage.Reads(i)); i == 0 || rows < fewest {
 			name, fewest = origin.Name, rows
 		}
 	}

@@ -60,27 +60,19 @@ func BoundsOf(file iceberg.DataFile, column schema.Column) duckdb.Bounds {
 
 // OpenSnapshot opens a table for reading, at the snapshot that the Plan names. The table must exist.
 func (e Env) OpenSnapshot(ctx context.Context, p *plan.Plan, t plan.Table) (Table, iceberg.Snapshot, error) {
-	opened, err := e.OpenExisting(ctx, p, t)
-	if err != nil {
+	const noTable = "Datasource %s has no table yet (%v): refresh it first"
+	opened, err := e.OpenTable(ctx, p, t)
+	switch {
+	case t.Connection == "" && errors.Is(err, fs.ErrNotExist):
+		return Table{}, iceberg.Snapshot{}, fault.Permanentf(noTable, t.Datasource, err)
+	case err != nil:
 		return Table{}, iceberg.Snapshot{}, err
+	case !opened.State().Exists:
+		return Table{}, iceberg.Snapshot{}, errors.Join(fault.Permanentf(noTable, t.Datasource, "nothing is at "+opened.State().Location), opened.Close())
 	}
 	snapshot, err := opened.Snapshot(ctx, t.Snapshot)
 	if err != nil {
 		return Table{}, iceberg.Snapshot{}, errors.Join(err, opened.Close())
 	}
 	return opened, snapshot, nil
-}
-
-// OpenExisting is OpenTable for a table that must exist.
-func (e Env) OpenExisting(ctx context.Context, p *plan.Plan, t plan.Table) (Table, error) {
-	const noTable = "Datasource %s has no table yet (%v): refresh it first"
-	opened, err := e.OpenTable(ctx, p, t)
-	switch {
-	case t.Connection == "" && errors.Is(err, fs.ErrNotExist):
-		return Table{}, fault.Permanentf(noTable, t.Datasource, err)
-	case err != nil || opened.State().Exists:
-		return opened, err
-	default:
-		return Table{}, errors.Join(fault.Permanentf(noTable, t.Datasource, "nothing is at "+opened.State().Location), opened.Close())
-	}
 }

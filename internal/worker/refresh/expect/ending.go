@@ -38,12 +38,12 @@ func (m *Memory) accepts(r Refresh, s Source) bool {
 }
 
 // accept remembers a forced file for as long as it stays the same, so that reading it again needs no second force.
-func (m *Memory) accept(r Refresh, s Source) {
+func (m *Memory) accept(r Refresh, s Source, id string) {
 	if m.Accepted == nil {
 		m.Accepted = map[string]day{}
 	}
 	if s.Version != "" {
-		m.Accepted[digest(s.Name, s.Version)] = dayOf(r.At)
+		m.Accepted[id] = dayOf(r.At)
 	}
 }
 
@@ -59,7 +59,7 @@ func (m *Memory) CheckEndings(r Refresh) error {
 			case err != nil && !m.accepts(r, s):
 				return err
 			case err != nil, read.LacksFooter:
-				m.accept(r, s)
+				m.accept(r, s, digest(s.Name, s.Version))
 			default:
 				e.learn(s, read)
 				ended[s.Sender]++

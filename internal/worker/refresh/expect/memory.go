@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -52,20 +53,18 @@ type Source struct {
 	Reads    []read.Read
 }
 
-func (s Source) rows() (rows int64) {
-	for _, read := range s.Reads {
+func (s Source) rows() int64 { return RowsIn(s.Reads) }
+
+// RowsIn counts the rows of a source's parts.
+func RowsIn(reads []read.Read) (rows int64) {
+	for _, read := range reads {
 		rows += read.Rows
 	}
 	return rows
 }
 
 func (s Source) isBlank() bool {
-	for _, read := range s.Reads {
-		if !read.IsBlank {
-			return false
-		}
-	}
-	return len(s.Reads) > 0
+	return len(s.Reads) > 0 && !slices.ContainsFunc(s.Reads, func(part read.Read) bool { return !part.IsBlank })
 }
 
 // day counts from 1970, in UTC.

@@ -137,12 +137,8 @@ func (m *Memory) settle(r Refresh, found, advice string, causes map[int]string) 
 		return nil, fault.Permanentf("%w", &Refusal{found + advice, causes})
 	}
 	for source := range causes {
-		if s := r.Sources[source]; s.Version != "" {
-			if m.Accepted == nil {
-				m.Accepted = map[string]day{}
-			}
-			m.Accepted[underChecks(r, s)] = dayOf(r.At)
-		}
+		s := r.Sources[source]
+		m.accept(r, s, underChecks(r, s))
 	}
 	return []string{forced + found}, nil
 }

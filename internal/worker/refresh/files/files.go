@@ -21,15 +21,12 @@ type source struct {
 // Open connects to nothing yet.
 func Open(t refresh.Task) refresh.Source { return &source{log: t.Env.Log} }
 
-func (s *source) connect(ctx context.Context, t refresh.Task) error {
+func (s *source) connect(ctx context.Context, t refresh.Task) (err error) {
 	if s.connection != nil {
 		return nil
 	}
 	name := t.Spec.Files.ConnectionRef.Name
-	connection, err := t.Env.OpenSource(ctx, name, t.Plan.Connections[name])
-	if err == nil {
-		s.connection = connection
-	}
+	s.connection, err = t.Env.OpenSource(ctx, name, t.Plan.Connections[name])
 	return err
 }
 

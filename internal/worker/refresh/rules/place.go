@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"iter"
 	"sort"
+
+	"daybook.dev/daybook/internal/worker/refresh/expect"
 )
 
 // span is where a source's rows begin: among those that were read, and among those that spec.where has kept.
@@ -14,10 +16,7 @@ func (r *Rows) findSpans() {
 	var next span
 	for source := range r.Sources {
 		r.spans = append(r.spans, next)
-		var rows int64
-		for _, part := range r.Stage.Reads(source) {
-			rows += part.Rows
-		}
+		rows := expect.RowsIn(r.Stage.Reads(source))
 		if len(r.Passed) == 0 {
 			next.kept += rows
 		}
