@@ -121,7 +121,7 @@ func (t *Table) Restoring(ctx context.Context, id string) (c Change, _ error) {
 		return c, err
 	}
 	now, err := t.Snapshot(ctx, "")
-	c.Add, c.Remove = without(then.Files, now.Files), without(now.Files, then.Files)
+	c.Add, c.Remove = Without(then.Files, now.Files), Without(now.Files, then.Files)
 	return c, err
 }
 
@@ -143,7 +143,8 @@ func (t *Table) propertiesAt(ctx context.Context, snapshot *icetable.Snapshot) (
 	return version.Properties(), nil
 }
 
-func without(files, others []DataFile) []DataFile {
+// Without returns the files that are not among the others.
+func Without(files, others []DataFile) []DataFile {
 	isOther := pathsOf(others)
 	return slices.DeleteFunc(slices.Clone(files), func(file DataFile) bool { return isOther[file.Path] })
 }

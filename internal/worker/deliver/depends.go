@@ -182,11 +182,11 @@ func wasCorrected(ctx context.Context, j job, before, now table) (bool, error) {
 			return !isUsed && (is(schema.FileColumn) || is(schema.FileModifiedAtColumn) || is(t.Source.DayColumn)) ||
 				!slices.ContainsFunc(before.snapshot.Columns, func(old schema.Column) bool { return isSameColumn(c, old) })
 		})
-		was, err := before.fetch(ctx, j, before.filesNotIn(now))
+		was, err := before.fetch(ctx, j, iceberg.Without(before.snapshot.Files, now.snapshot.Files))
 		if err != nil {
 			return false, err
 		}
-		is, err := now.fetch(ctx, j, now.filesNotIn(before))
+		is, err := now.fetch(ctx, j, iceberg.Without(now.snapshot.Files, before.snapshot.Files))
 		if err != nil {
 			return false, err
 		}
@@ -201,14 +201,6 @@ func wasCorrected(ctx context.Context, j job, before, now table) (bool, error) {
 		return found, err
 	}
 	return reappears(append(slices.Clone(t.Source.Keys), t.Source.Origin), nil)
-}
-
-func (t table) filesNotIn(other table) []iceberg.DataFile {
-	has := map[string]bool{}
-	for _, f := range other.snapshot.Files {
-		has[f.Path] = true
-	}
-	return slices.DeleteFunc(slices.Clone(t.snapshot.Files), func(f iceberg.DataFile) bool { return has[f.Path] })
 }
 
 // lastDueAt returns the Output's last job that was due before a snapshot's source had its next refresh.

@@ -36,11 +36,7 @@ type merged struct {
 
 // staying returns the data files with the old rows that stay.
 func (m merged) staying(old []iceberg.DataFile) []iceberg.DataFile {
-	isRemoved := map[string]bool{}
-	for _, file := range m.change.Remove {
-		isRemoved[file.Path] = true
-	}
-	return append(slices.DeleteFunc(slices.Clone(old), func(file iceberg.DataFile) bool { return isRemoved[file.Path] }), m.rewritten...)
+	return append(iceberg.Without(old, m.change.Remove), m.rewritten...)
 }
 
 // merge applies spec.repeatedKeys to the new rows, and takes out the old rows that they replace.
