@@ -58,20 +58,26 @@ func entriesOf(t Task, listing Listing, batch Batch, loads bool) (entries []book
 			}
 			entries = append(entries, e)
 		}
-		if entries = append(entries, gapsOf(t, look, i)...); look.Held == "" && !isLoaded[i] {
+		entries = append(entries, gapsOf(t, look, i)...)
+		if look.Held != "" || isLoaded[i] {
+			entries = append(entries, t.coveredEntries(target.covers, look)...)
+		}
+	}
+	return entries
+}
+
+// coveredEntries tells of the earlier values that have the same names as one that the table now holds.
+func (t Task) coveredEntries(earlier []book.Want, look Look) (entries []book.Entry) {
+	for _, w := range earlier {
+		e := book.Entry{Kind: book.Unchanged, Want: w, Backfill: true}
+		if t.isOverwritten(w, look) {
+			e.Kind, e.Cause = book.NoFile, overwrittenCause
+		}
+		if t.stillLacks(w, look) || e.Kind == book.NoFile && t.Keeper.Book.Holding(w).Gap == book.NoFile {
 			continue
 		}
-		for _, w := range target.covers {
-			e := book.Entry{Kind: book.Unchanged, Want: w, Backfill: true}
-			if t.isOverwritten(w, look) {
-				e.Kind, e.Cause = book.NoFile, overwrittenCause
-			}
-			if t.stillLacks(w, look) || e.Kind == book.NoFile && t.Keeper.Book.Holding(w).Gap == book.NoFile {
-				continue
-			}
-			e.At = t.Plan.Run.At
-			entries = append(entries, t.Keeper.Stamp(e))
-		}
+		e.At = t.Plan.Run.At
+		entries = append(entries, t.Keeper.Stamp(e))
 	}
 	return entries
 }
