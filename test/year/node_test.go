@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"log/slog"
@@ -235,7 +236,7 @@ func (s *shop) showPod(job *batchv1.Job, name string, ended corev1.ContainerStat
 }
 
 // runWorker is one pod. A goroutine cannot be killed, so one that dies never gets an answer from its clock again: like
-// a killed process, it runs no deferred call and writes nothing more.
+// a killed process, it runs no deferred call and goes no further.
 func (s *shop) runWorker(frozen *plan.Plan, moment kill) corev1.ContainerStateTerminated {
 	s.pods++
 	killed := corev1.ContainerStateTerminated{ExitCode: exitKilled}
@@ -320,8 +321,14 @@ func terminationOf(result v1alpha1.RunResult, err error) (state corev1.Container
 func (s *shop) ageTables() {
 	now := clock.Now()
 	for _, name := range must(fs.Glob(os.DirFS(s.claim), "*/sales/*/*")) {
-		if path := filepath.Join(s.claim, name); must(os.Stat(path)).ModTime().After(now) {
-			Expect(os.Chtimes(path, now, now)).To(Succeed())
+		path := filepath.Join(s.claim, name)
+		file, err := os.Stat(path)
+		if err == nil && file.ModTime().After(now) {
+			err = os.Chtimes(path, now, now)
+		}
+		// A write that was under way when its worker was halted may just have renamed its temporary file.
+		if !errors.Is(err, fs.ErrNotExist) || filepath.Ext(name) != ".part" {
+			Expect(err).NotTo(HaveOccurred())
 		}
 	}
 }
