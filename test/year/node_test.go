@@ -22,6 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"daybook.dev/daybook/api/v1alpha1"
+	"daybook.dev/daybook/internal/connector"
 	"daybook.dev/daybook/internal/fault"
 	"daybook.dev/daybook/internal/plan"
 	"daybook.dev/daybook/internal/protocol/handover"
@@ -327,7 +328,7 @@ func (s *shop) ageTables() {
 			err = os.Chtimes(path, now, now)
 		}
 		// A write that was under way when its worker was halted may just have renamed its temporary file.
-		if !errors.Is(err, fs.ErrNotExist) || filepath.Ext(name) != ".part" {
+		if !errors.Is(err, fs.ErrNotExist) || !connector.HasMark(name, "") {
 			Expect(err).NotTo(HaveOccurred())
 		}
 	}
