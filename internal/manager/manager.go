@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
@@ -98,5 +99,5 @@ func webhookServer(address string, keeper *certificate.Keeper) (webhookserver.Se
 	if bind.IP != nil {
 		options.Host = bind.IP.String()
 	}
-	return webhookserver.NewServer(options), nil
+	return &webhook.DrainingServer{Server: webhookserver.NewServer(options), Clock: clock.RealClock{}}, nil
 }

@@ -12,9 +12,14 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/test/support/controlplane"
+	"daybook.dev/daybook/test/support/specs"
 	"daybook.dev/daybook/test/support/tools"
 )
 
@@ -79,14 +84,25 @@ var _ = Describe("The Helm chart", Serial, SpecPriority(-1), func() {
 	})
 })
 
-// keepCallingWebhook goes on until the first failure, or until stop is called.
+// keepCallingWebhook goes on until the first failure, or until stop is called. It calls without a pause, so that a call is
+// under way whenever a pod stops. With kubectl, most of the time would go into starting it.
 func keepCallingWebhook(ctx context.Context, kubectl controlplane.Kubectl) (stop func() (answers int, err error)) {
+	config := specs.Must(clientcmd.BuildConfigFromFlags("", kubectl.Kubeconfig))
+	config.QPS = -1
+	scheme := runtime.NewScheme()
+	Expect(v1alpha1.AddToScheme(scheme)).To(Succeed())
+	api := client.NewNamespacedClient(specs.Must(client.New(config, client.Options{Scheme: scheme})), kubectl.Namespace)
+
 	var stopped atomic.Bool
 	var caller errgroup.Group
 	answers := 0
 	caller.Go(func() error {
 		for ; !stopped.Load(); answers++ {
-			if err := kubectl.TryWebhook(ctx); err != nil {
+			trial := &v1alpha1.Connection{
+				ObjectMeta: metav1.ObjectMeta{Name: "trial"},
+				Spec:       v1alpha1.ConnectionSpec{Volume: &v1alpha1.VolumeConnection{ClaimName: "trial"}},
+			}
+			if err := api.Create(ctx, trial, client.DryRunAll); err != nil {
 				return err
 			}
 		}
