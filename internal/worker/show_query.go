@@ -20,7 +20,8 @@ func (v view) evaluate(ctx context.Context, sql string) (none duckdb.Relation, _
 		query.Tables = append(query.Tables, sandbox.Table{Name: t.name, Columns: t.snapshot.Columns})
 	}
 	// A wrong query fails before anything is downloaded.
-	if _, err := sandbox.Check(ctx, v.db, query); err != nil {
+	prepared, err := sandbox.Prepare(ctx, v.db, query)
+	if err != nil {
 		return none, queryFailure{sandbox.ForPrompt(err, query.Tables)}
 	}
 	for i, t := range v.tables {
@@ -33,7 +34,7 @@ func (v view) evaluate(ctx context.Context, sql string) (none duckdb.Relation, _
 			return none, err
 		}
 	}
-	result, err := sandbox.Run(ctx, v.db, query)
+	result, err := prepared.Run(ctx, query.Tables)
 	if err != nil {
 		return none, queryFailure{sandbox.ForPrompt(err, query.Tables)}
 	}

@@ -72,10 +72,7 @@ func duckDBFaults(ctx context.Context, feeds []v1alpha1.Feed) (_ map[v1alpha1.Fe
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
-	parser, err := sandbox.NewParser(ctx, db)
-	if err != nil {
-		return nil, err
-	}
+	parser := sandbox.NewParser(db)
 	for _, f := range feeds {
 		if o, isOutput := f.(*v1alpha1.Output); isOutput {
 			err = parser.Refusal(ctx, queryOf(&o.Spec))

@@ -76,10 +76,7 @@ func parseSelect(ctx context.Context, sql string) (query sandbox.Clocked, tables
 		return query, nil, err
 	}
 	defer db.Close()
-	parser, err := sandbox.NewParser(ctx, db)
-	if err != nil {
-		return query, nil, err
-	}
+	parser := sandbox.NewParser(db)
 	if query, err = parser.FindClock(ctx, sql); err != nil {
 		return query, nil, err
 	}

@@ -3,7 +3,6 @@ package duckdb
 import (
 	"context"
 	"fmt"
-	"hash/crc32"
 	"slices"
 	"strconv"
 
@@ -45,23 +44,6 @@ func (e *Engine) RepeatedRow(ctx context.Context, r Relation) (description strin
 		return nil
 	})
 	return description, err
-}
-
-// Digest returns a text that two relations share when they have the same rows, in any order. A column of nulls does
-// not count, nor do a number's last zeros, so a table's new columns and wider types leave an old day's digest alone.
-func (e *Engine) Digest(ctx context.Context, r Relation) (digest string, _ error) {
-	cells := sqltext.Join(r.Columns, func(_ int, c schema.Column) string {
-		text := sqltext.ExactText(c)
-		if c.Type == schema.Decimal && c.Scale > 0 {
-			text = "rtrim(rtrim(" + sqltext.Respell(text, c) + ", '0'), '.')"
-		} else if c.Type == schema.Float {
-			text = "rtrim(replace(" + text + " || ' ', '.0 ', ''))"
-		}
-		return fmt.Sprintf("'%08x' || %s", crc32.ChecksumIEEE([]byte(c.Name)), text)
-	})
-	statement := "SELECT coalesce(sum(md5_number_lower(concat(" + cells + "))), 0)::VARCHAR FROM (" + r.SQL + ")"
-	err := e.Query(ctx, statement, r.Args, []any{&digest}, nil)
-	return digest, err
 }
 
 // CountShared returns how many distinct rows two relations with the same columns have in common.

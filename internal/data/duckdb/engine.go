@@ -38,6 +38,8 @@ type Options struct {
 	Dir string
 	// MemoryLimit is the bytes that the whole process may use. Default: 1 GiB.
 	MemoryLimit int64
+	// Percent is DuckDB's part of that. The rest is for Go, and for the allocations that DuckDB does not count. Default: 60.
+	Percent int64
 	// SpillLimit caps the bytes that overflow from memory to Dir. Default: what the disk has.
 	SpillLimit int64
 	// Scratch, if set, limits all that the engine writes. Engines with the same Options share it.
@@ -84,8 +86,7 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 }
 
 func (o Options) settings(dir string) url.Values {
-	// DuckDB gets 60%. The rest is for Go, and for the allocations that DuckDB does not count.
-	memory := cmp.Or(o.MemoryLimit, DefaultMemory) * 6 / 10
+	memory := cmp.Or(o.MemoryLimit, DefaultMemory) * cmp.Or(o.Percent, 60) / 100
 	threads := max(1, min(int64(runtime.GOMAXPROCS(0)), memory/memoryPerThread))
 	settings := url.Values{
 		"autoinstall_known_extensions": {"false"},
@@ -103,6 +104,8 @@ func (o Options) settings(dir string) url.Values {
 
 // Options returns what the engine was opened with. Their Zone is set.
 func (e *Engine) Options() Options { return e.options }
+
+func (e *Engine) memory() int64 { return cmp.Or(e.options.MemoryLimit, DefaultMemory) }
 
 // Close ends the database. The files that it wrote stay.
 func (e *Engine) Close() error { return errors.Join(e.conn.Close(), e.db.Close()) }
@@ -144,11 +147,17 @@ func (e *Engine) Query(ctx context.Context, query string, args, targets []any, v
 
 // OnOneThread calls work with DuckDB limited to one thread.
 func (e *Engine) OnOneThread(ctx context.Context, work func() error) error {
+	var threads int
+	if err := e.Query(ctx, "SELECT current_setting('threads')", nil, []any{&threads}, nil); err != nil {
+		return err
+	} else if threads == 1 { // The setting may be locked.
+		return work()
+	}
 	if _, err := e.Exec(ctx, "SET threads = 1"); err != nil {
 		return err
 	}
 	err := work()
-	_, restoreErr := e.Exec(context.WithoutCancel(ctx), "SET threads = "+e.options.settings(e.dir).Get("threads"))
+	_, restoreErr := e.Exec(context.WithoutCancel(ctx), "SET threads = "+strconv.Itoa(threads))
 	return errors.Join(err, restoreErr)
 }
 

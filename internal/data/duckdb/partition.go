@@ -89,7 +89,7 @@ func (e *Engine) Split(ctx context.Context, p *Partitioning) ([]Relation, error)
 		stored[i].ID, stored[i].Name = i+1, sqltext.Field(numbered[i])
 	}
 	parts := make([]Relation, len(p.Values))
-	return parts, e.eachParquet(ctx, p, stored, func(i int, path string) error {
+	return parts, e.EachParquet(ctx, p, stored, func(i int, path string) error {
 		kept := filepath.Join(dir, strconv.Itoa(i))
 		parts[i] = Scan([]string{kept}, numbered)
 		info, err := os.Stat(path)

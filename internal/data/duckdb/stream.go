@@ -1,18 +1,17 @@
 package duckdb
 
 import (
-	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"syscall"
 
 	"daybook.dev/daybook/internal/data/duckdb/sqltext"
+	"daybook.dev/daybook/internal/data/schema"
 )
 
-// Row has each value as text, and nil for null. Its memory is reused for the next row.
+// Row has each value as text, and nil for null. Its memory is DuckDB's: it is not to be changed, nor kept for the next row.
 type Row [][]byte
 
 // Texts returns a copy that may be kept.
@@ -38,7 +37,7 @@ func (e *Engine) CopyTo(ctx context.Context, r Relation, path, options string) (
 	return rows, err
 }
 
-// Pipe is the one way by which rows come into Go. DuckDB writes them into a named pipe while read takes them, so they
+// Pipe gives rows to Go as text. DuckDB writes them into a named pipe while read takes them, so they
 // fill neither memory nor disk. They are CSV with no header, each value in double quotes, and the bare word NULL for
 // null, which databases load as it is. After an error, read may have got only a part.
 func (e *Engine) Pipe(ctx context.Context, r Relation, read func(io.Reader) error) error {
@@ -81,22 +80,25 @@ func (e *Engine) Pipe(ctx context.Context, r Relation, read func(io.Reader) erro
 	return context.Cause(ctx)
 }
 
-// Stream calls visit for each row of Pipe. Values are as DuckDB casts them to text, unless the relation is Spelled.
+// Stream calls visit for each row. Values are as DuckDB casts them to text, unless the relation is Spelled.
 func (e *Engine) Stream(ctx context.Context, r Relation, visit func(Row) error) error {
-	return e.Pipe(ctx, r, func(csv io.Reader) error {
-		rows, row := newRowReader(csv), make(Row, len(r.Columns))
-		for ctx.Err() == nil {
-			if _, err := rows.in.Peek(1); errors.Is(err, io.EOF) {
-				return nil
-			}
-			if err := rows.read(row); err != nil {
-				return fmt.Errorf("reading rows from DuckDB: %w", err)
+	ctx, stop := e.options.Scratch.Watch(ctx)
+	defer stop()
+	texts := sqltext.Join(r.Columns, func(i int, _ schema.Column) string { return fmt.Sprintf("#%d::VARCHAR", i+1) })
+	r.SQL = "SELECT " + texts + " FROM (" + r.SQL + ")"
+	row := make(Row, len(r.Columns))
+	return e.eachChunk(ctx, r, func(vectors []vector, rows int) error {
+		for position := 0; position < rows && ctx.Err() == nil; position++ {
+			for i, v := range vectors {
+				if row[i] = nil; !v.isNull(position) {
+					row[i] = at[text](v, position).bytes()
+				}
 			}
 			if err := visit(row); err != nil {
 				return err
 			}
 		}
-		return context.Cause(ctx)
+		return nil
 	})
 }
 
@@ -106,51 +108,4 @@ func (e *Engine) EachRow(ctx context.Context, r Relation, limit int64, visit fun
 		r.SQL += fmt.Sprintf(" LIMIT %d", limit)
 	}
 	return e.Stream(ctx, r, func(row Row) error { return visit(row.Texts()) })
-}
-
-// rowReader parses what Pipe gives. Package csv cannot tell null from the text NULL, and turns a value's CRLF into LF.
-type rowReader struct {
-	in *bufio.Reader
-	// text holds the values of the current row. It is never nil, so that an empty value is not null.
-	text []byte
-}
-
-func newRowReader(csv io.Reader) *rowReader {
-	return &rowReader{in: bufio.NewReaderSize(csv, 64<<10), text: make([]byte, 0, 4096)}
-}
-
-func (q *rowReader) read(row Row) error {
-	q.text = q.text[:0]
-	for i := range row {
-		first, err := q.in.ReadByte()
-		switch {
-		case err != nil:
-		case first == '"':
-			row[i], err = q.value()
-		default:
-			row[i] = nil
-			_, err = q.in.Discard(len("ULL,"))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// value reads from after an opening quote to after the comma or line end that follows the closing one.
-func (q *rowReader) value() ([]byte, error) {
-	start := len(q.text)
-	for {
-		piece, err := q.in.ReadSlice('"')
-		q.text = append(q.text, piece...)
-		if errors.Is(err, bufio.ErrBufferFull) {
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		if next, err := q.in.ReadByte(); err != nil || next != '"' {
-			return q.text[start : len(q.text)-1], err
-		}
-	}
 }

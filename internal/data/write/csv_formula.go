@@ -1,21 +1,19 @@
 package write
 
 import (
-	"context"
-	"fmt"
+	"bytes"
 	"regexp"
-	"slices"
-	"strconv"
 
-	"daybook.dev/daybook/internal/data/duckdb"
-	"daybook.dev/daybook/internal/data/duckdb/sqltext"
 	"daybook.dev/daybook/internal/data/schema"
 	"daybook.dev/daybook/internal/data/write/format"
 	"daybook.dev/daybook/internal/lazy"
 )
 
-// formulaStarts are the characters that a formula can begin with. Testing for them spares most texts the pattern.
-const formulaStarts = "=+-@ \t\r\n＝＋－＠"
+// fullWidth is the first byte of ＝, ＋, － and ＠.
+const fullWidth = 0xEF
+
+// formulaStarts are the bytes that a formula can begin with. Testing for them spares most texts the pattern.
+var formulaStarts = [256]bool{'=': true, '+': true, '-': true, '@': true, ' ': true, '\t': true, '\r': true, '\n': true, fullWidth: true}
 
 const (
 	// blank is what a spreadsheet may trim before it looks at a cell.
@@ -27,7 +25,7 @@ const (
 	link = `\|.*!|(?:'|\][\pL\pN_]*)!\$?\pL`
 )
 
-// formulas match the texts that get an apostrophe. Go and DuckDB both take RE2's syntax.
+// formulas match the texts that get an apostrophe.
 var formulas = map[format.Escaping]func() *regexp.Regexp{
 	format.EscapeLive: lazy.Regexp(`(?s)^` + blank + `(?:[=＝]|[-+@＋－＠].*(?:` + call + `|` + link + `))`),
 	format.EscapeAll:  lazy.Regexp(`^(?:[\t\r\n]|` + blank + `[-=+@＝＋－＠])`),
@@ -39,38 +37,20 @@ type Escaped struct {
 	Columns []string
 }
 
-// isFormula returns the SQL condition that a text is escaped. CASE keeps DuckDB from trying the pattern first.
-func isFormula(text string, escaping format.Escaping) string {
-	starts := sqltext.Join([]rune(formulaStarts), func(_ int, c rune) string { return strconv.Itoa(int(c)) })
-	return fmt.Sprintf("CASE WHEN unicode(%[1]s) IN (%[2]s) THEN regexp_matches(%[1]s, %[3]s) END", text, starts, sqltext.Literal(formulas[escaping]().String()))
+func isFormula(text []byte, escaping format.Escaping) bool {
+	// Telephone numbers are spared the pattern, which is slow.
+	if escaping == format.EscapeNone || escaping == format.EscapeLive && !bytes.ContainsAny(text, "=＝(（!") {
+		return false
+	}
+	return formulas[escaping]().Match(text)
 }
 
-// findFormulas counts the cells to escape, with those of the header.
-func findFormulas(ctx context.Context, db *duckdb.Engine, rows duckdb.Relation, o format.CSVOptions) (found Escaped, _ error) {
-	if o.Escaping == format.EscapeNone {
-		return found, nil
-	}
-	counts, targets := make([]int64, len(rows.Columns)), make([]any, len(rows.Columns))
-	list := sqltext.Join(rows.Columns, func(i int, c schema.Column) string {
-		count := "0"
-		if c.Type == schema.Text {
-			count = fmt.Sprintf("count(CASE WHEN %s THEN 1 END)", isFormula(sqltext.Identifier(c.Name)+"::VARCHAR", o.Escaping))
-		}
-		targets[i] = &counts[i]
-		return count
-	})
-	if slices.ContainsFunc(rows.Columns, func(c schema.Column) bool { return c.Type == schema.Text }) {
-		if err := db.Query(ctx, "SELECT "+list+" FROM ("+rows.SQL+")", rows.Args, targets, nil); err != nil {
-			return found, err
+// escapedIn takes a count for each column, or none.
+func escapedIn(columns schema.Columns, counts []int64) (found Escaped) {
+	for i, count := range counts {
+		if count > 0 {
+			found.Cells, found.Columns = found.Cells+count, append(found.Columns, columns[i].Name)
 		}
 	}
-	for i, c := range rows.Columns {
-		if !o.NoHeader && formulas[o.Escaping]().MatchString(c.Name) {
-			counts[i]++
-		}
-		if counts[i] > 0 {
-			found.Cells, found.Columns = found.Cells+counts[i], append(found.Columns, c.Name)
-		}
-	}
-	return found, nil
+	return found
 }

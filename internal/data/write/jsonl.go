@@ -1,13 +1,13 @@
 package write
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
 	"io"
 
 	"daybook.dev/daybook/api/v1alpha1"
+	"daybook.dev/daybook/internal/data/batch"
 	"daybook.dev/daybook/internal/data/duckdb"
 	"daybook.dev/daybook/internal/data/schema"
 )
@@ -15,41 +15,53 @@ import (
 func init() { encoders[v1alpha1.OutputJSONLines] = encodeJSONLines }
 
 //nolint:unparam // Every encoder has this signature.
-func encodeJSONLines(ctx context.Context, db *duckdb.Engine, rows duckdb.Relation, _ Options) (content, error) {
-	return content{fill: func(out io.Writer) error { return writeJSONLines(ctx, out, db, rows) }}, nil
+func encodeJSONLines(ctx context.Context, db *duckdb.Engine, rows duckdb.Relation, o Options) (content, error) {
+	return content{fill: jsonLines(rows.Columns).of(ctx, db, rows, o.Digest)}, nil
 }
 
-func writeJSONLines(ctx context.Context, out io.Writer, db *duckdb.Engine, rows duckdb.Relation) error {
-	appendLine, buffered := jsonLine(rows.Columns), bufio.NewWriterSize(out, bufferBytes)
-	err := eachRow(ctx, db, rows, func(row duckdb.Row) error {
-		_, err := buffered.Write(appendLine(buffered.AvailableBuffer(), row))
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	return buffered.Flush()
-}
-
-// jsonLine returns what appends a row as an object. Numbers keep their spelling, and those that JSON lacks become texts.
-func jsonLine(columns schema.Columns) func([]byte, duckdb.Row) []byte {
+func jsonLines(columns schema.Columns) lines {
 	keys := make([][]byte, len(columns))
 	for i, c := range columns {
 		keys[i] = append(appendJSONText([]byte{','}, []byte(c.Name)), ':')
 	}
 	keys[0][0] = '{'
-	return func(line []byte, row duckdb.Row) []byte {
-		for i, value := range row {
-			line = appendJSON(append(line, keys[i]...), value, columns[i].Type)
+	return lines{newEncoder: func(out io.Writer) batch.Encoder {
+		return &jsonEncoder{out: out, columns: columns, keys: keys, spellers: batch.Spellers(columns)}
+	}}
+}
+
+// jsonEncoder writes each row as an object. Numbers keep their spelling, and those that JSON lacks become texts.
+type jsonEncoder struct {
+	out          io.Writer
+	columns      schema.Columns
+	keys         [][]byte
+	spellers     []batch.Speller
+	lines, value []byte
+}
+
+func (e *jsonEncoder) Encode(b *batch.Batch) error {
+	e.lines = e.lines[:0]
+	for row := range b.Rows {
+		for i, key := range e.keys {
+			if e.lines = append(e.lines, key...); b.IsNull(i, row) {
+				e.lines = append(e.lines, "null"...)
+				continue
+			}
+			e.value = e.spellers[i](e.value[:0], b, row)
+			e.lines = appendJSON(e.lines, e.value, e.columns[i].Type)
 		}
-		return append(line, "}\n"...)
+		e.lines = append(e.lines, "}\n"...)
 	}
+	return nil
+}
+
+func (e *jsonEncoder) Flush() error {
+	_, err := e.out.Write(e.lines)
+	return err
 }
 
 func appendJSON(line, value []byte, t schema.Type) []byte {
 	switch {
-	case value == nil:
-		return append(line, "null"...)
 	case t == schema.Float && nonFinite[string(value)] != "":
 		return appendJSONText(line, []byte(nonFinite[string(value)]))
 	case t.IsNumber(), t == schema.Boolean:

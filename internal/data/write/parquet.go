@@ -2,18 +2,25 @@ package write
 
 import (
 	"context"
+	"slices"
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/data/duckdb"
+	"daybook.dev/daybook/internal/data/schema"
 )
 
 func init() { encoders[v1alpha1.OutputParquet] = encodeParquet }
 
-// encodeParquet uses one thread, so that where a row group ends cannot depend on which thread is first.
-func encodeParquet(ctx context.Context, db *duckdb.Engine, rows duckdb.Relation, _ Options) (content, error) {
-	path := db.NewPath("parquet")
-	return content{path: path}, db.OnOneThread(ctx, func() error {
-		_, err := db.CopyTo(ctx, rows, path, "FORMAT parquet, COMPRESSION snappy, "+duckdb.RowGroups)
-		return err
-	})
+func encodeParquet(ctx context.Context, db *duckdb.Engine, rows duckdb.Relation, o Options) (content, error) {
+	path, err := db.WriteParquet(ctx, rows, withoutIDs(rows.Columns), o.Digest)
+	return content{path: path}, err
+}
+
+// withoutIDs is for a delivered file. Only a table's files have field ids.
+func withoutIDs(columns schema.Columns) schema.Columns {
+	fields := slices.Clone(columns)
+	for i := range fields {
+		fields[i].ID = -1
+	}
+	return fields
 }

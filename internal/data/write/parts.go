@@ -2,14 +2,12 @@ package write
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"io"
-	"os"
 
 	"daybook.dev/daybook/api/v1alpha1"
+	"daybook.dev/daybook/internal/data/batch"
 	"daybook.dev/daybook/internal/data/duckdb"
-	"daybook.dev/daybook/internal/data/schema"
 	"daybook.dev/daybook/internal/data/write/format"
 )
 
@@ -21,11 +19,11 @@ func EncodeParts(ctx context.Context, db *duckdb.Engine, p *duckdb.Partitioning,
 	switch csv.Escaping = format.EscapeNone; {
 	case len(p.Values) <= 1:
 	case as == v1alpha1.OutputParquet:
-		return db.EachParquet(ctx, p, take)
+		return db.EachParquet(ctx, p, withoutIDs(p.Rest), take)
 	case as == v1alpha1.OutputCSV:
-		return encodeCSVParts(ctx, db, p, csv, take)
+		return csvLines(p.Rest, csv, make([]int64, len(p.Rest))).eachPart(ctx, db, p, csv, take)
 	case as == v1alpha1.OutputJSONLines:
-		return encodeLines(ctx, db, p, lines{appendLine: jsonLine(p.Rest)}, take)
+		return jsonLines(p.Rest).eachPart(ctx, db, p, format.CSVOptions{}, take)
 	}
 	parts, err := db.Split(ctx, p)
 	for i := 0; err == nil && i < len(parts); i++ {
@@ -37,71 +35,42 @@ func EncodeParts(ctx context.Context, db *duckdb.Engine, p *duckdb.Partitioning,
 	return err
 }
 
-func encodeCSVParts(ctx context.Context, db *duckdb.Engine, p *duckdb.Partitioning, o format.CSVOptions, take func(int, string) error) error {
-	header, row := csvLines(p.Rest, o, Escaped{})
-	lineEnd := "\n"
-	if o.CRLF {
-		lineEnd = "\r\n"
-	}
-	l := lines{sql: row, charset: o, appendLine: func(out []byte, row duckdb.Row) []byte { return append(append(out, row[0]...), lineEnd...) }}
-	if !o.NoHeader {
-		err := db.Stream(ctx, duckdb.Relation{SQL: "SELECT " + header, Columns: make(schema.Columns, 1)}, func(row duckdb.Row) error {
-			l.header = l.appendLine(nil, row)
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return encodeLines(ctx, db, p, l, take)
-}
-
 // lines is a format that has a line for each row.
 type lines struct {
-	header []byte
-	// sql, unless it is empty, joins a row's texts into one before appendLine gets them.
-	sql        string
-	appendLine func([]byte, duckdb.Row) []byte
-	// charset has the encoding and the byte order mark.
-	charset format.CSVOptions
+	header     []byte
+	newEncoder func(io.Writer) batch.Encoder
 }
 
-// encodeLines writes the files in Go, since a statement for each costs more than a small file does.
-func encodeLines(ctx context.Context, db *duckdb.Engine, p *duckdb.Partitioning, l lines, take func(int, string) error) error {
-	rows, err := db.Gather(ctx, p, duckdb.Spelled, l.sql)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	buffered := bufio.NewWriterSize(nil, bufferBytes)
-	for i := range p.Values {
-		path := db.NewPath("lines")
-		err := l.write(path, buffered, func(visit func(duckdb.Row) error) error { return rows.Each(ctx, i, visit) })
-		if plain := path; err == nil && (l.charset.Encoding != nil || l.charset.BOM) {
-			path = db.NewPath("output")
-			err = create(path, func(out io.Writer) error { return transcode(ctx, out, plain, db, p.Rows(), l.charset) })
+func (l lines) passTo(out io.Writer, digest *duckdb.Digest) duckdb.Pass {
+	return duckdb.Pass{Size: batch.Small, Spelled: true, Digest: digest, NewEncoder: func() batch.Encoder { return l.newEncoder(out) }}
+}
+
+// of returns what fills a file with the rows.
+func (l lines) of(ctx context.Context, db *duckdb.Engine, rows duckdb.Relation, digest *duckdb.Digest) func(io.Writer) error {
+	return func(out io.Writer) error {
+		if _, err := out.Write(l.header); err != nil {
+			return err
 		}
-		if err == nil {
-			err = take(i, path)
+		return db.Encode(ctx, rows, l.passTo(out, digest))
+	}
+}
+
+// eachPart takes the encoding and the byte order mark from charset.
+func (l lines) eachPart(ctx context.Context, db *duckdb.Engine, p *duckdb.Partitioning, charset format.CSVOptions, take func(int, string) error) error {
+	buffered := bufio.NewWriterSize(nil, bufferBytes) // One serves all, since it is larger than most files.
+	return db.EachGroup(ctx, p, l.passTo(buffered, nil), func(i int, encode func() error) error {
+		path := db.NewPath("lines")
+		err := createWith(buffered, path, func(io.Writer) error {
+			_, _ = buffered.Write(l.header) // Flush reports a failure.
+			return encode()
+		})
+		if plain := path; err == nil && (charset.Encoding != nil || charset.BOM) {
+			path = db.NewPath("output")
+			err = createWith(buffered, path, func(out io.Writer) error { return transcode(ctx, out, plain, db, p.Rows(), charset) })
 		}
 		if err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-// write uses the caller's buffer, which is larger than most files.
-func (l lines) write(path string, out *bufio.Writer, eachRow func(func(duckdb.Row) error) error) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	out.Reset(file)
-	_, _ = out.Write(l.header) // Flush reports a failure.
-	err = eachRow(func(row duckdb.Row) error {
-		_, err := out.Write(l.appendLine(out.AvailableBuffer(), row))
-		return err
+		return take(i, path)
 	})
-	return cmp.Or(err, out.Flush(), file.Close())
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -52,6 +53,26 @@ var _ = Describe("Rows on their way out", func() {
 		Entry(nil, "America/New_York", of(schema.TimestampTZ), "TIMESTAMPTZ '0001-01-01 00:00:00+00'", "0001-01-01T00:00:00+00:00"),
 		Entry(nil, "Europe/Rome", of(schema.TimestampTZ), "TIMESTAMPTZ '1960-01-01 12:00:00+00'", "1960-01-01T13:00:00+01:00"),
 	)
+
+	It("are spelled in CSV as DuckDB writes them", func() {
+		r := duckdb.Relation{
+			SQL: `SELECT ((hash(i) >> 1)::BIGINT - 4000000000000000000) // (1 + i * i * i) AS n, ((i - 900) * 0.0007)::DECIMAL(4,4) AS small,
+				((i - 900)::HUGEINT * (hash(i)::HUGEINT >> (i % 64)) || 'e-3')::DECIMAL(38,3) AS wide, i % 3 = 0 AS b,
+				CASE i WHEN 0 THEN DATE 'infinity' WHEN 1 THEN DATE '-infinity' ELSE DATE '0001-01-01' + ((i - 600) * abs(i - 600) * 3)::INTEGER END AS d,
+				nullif(repeat('x', i % 70) || chr((i % 130)::INTEGER), 'xxA') AS t FROM range(2000) AS r(i)`,
+			Columns: schema.Columns{
+				column("n", schema.Integer), {Name: "small", Type: schema.Decimal, Precision: 4, Scale: 4}, {Name: "wide", Type: schema.Decimal, Precision: 38, Scale: 3},
+				column("b", schema.Boolean), column("d", schema.Date), column("t", schema.Text),
+			},
+		}
+		e := openIn("UTC")
+		path := e.NewPath("theirs")
+		Expect(e.CopyTo(ctx, duckdb.Spelled(r), path, "FORMAT csv")).To(BeEquivalentTo(2000))
+		theirs, err := os.ReadFile(path)
+		Expect(err).NotTo(HaveOccurred())
+		_, ours := encode(e, r, plainCSV)
+		Expect(ours).To(Equal(string(theirs)))
+	})
 
 	It("keep text as it is in CSV, and empty text apart from null", func() {
 		r := duckdb.Relation{

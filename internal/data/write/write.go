@@ -27,6 +27,8 @@ type Options struct {
 	XLSX   format.XLSXOptions
 	// Wrapping adds the compression and encryption that the file's name asks for.
 	Wrapping archive.Wrapping
+	// Digest, if set, is worked out by the formats that can do so on the way.
+	Digest *duckdb.Digest
 }
 
 // File is a finished file in the engine's folder.
@@ -35,11 +37,12 @@ type File struct {
 	Escaped Escaped
 }
 
-// content is a file before it is wrapped: either DuckDB has written it to path, or fill writes it.
+// content is a file before it is wrapped: either it is at path, or fill writes it.
 type content struct {
-	path    string
-	fill    func(io.Writer) error
-	escaped Escaped
+	path string
+	fill func(io.Writer) error
+	// escapes counts the escaped cells of each column, once the file is written.
+	escapes []int64
 }
 
 // encoders holds an encoder for each entry of format.All.
@@ -60,25 +63,20 @@ func Encode(ctx context.Context, db *duckdb.Engine, rows duckdb.Relation, o Opti
 	}
 	if plain.path != "" {
 		if o.Wrapping.Bare() {
-			return File{plain.path, plain.escaped}, nil
+			return File{Path: plain.path}, nil
 		}
 		defer os.Remove(plain.path)
 		plain.fill = func(out io.Writer) error { return copyTo(ctx, out, plain.path) }
 	}
-	file := File{db.NewPath("output"), plain.escaped}
+	file := File{Path: db.NewPath("output")}
 	if err = create(file.Path, func(out io.Writer) error { return o.Wrapping.Wrap(out, plain.fill) }); err == nil {
 		err = scratch.Check(0)
 	}
 	if err != nil {
 		_ = os.Remove(file.Path) // Under forEach, other values need the room.
 	}
+	file.Escaped = escapedIn(rows.Columns, plain.escapes)
 	return file, err
-}
-
-// HasFormulas reports whether a CSV file of the rows would have any cell escaped.
-func HasFormulas(ctx context.Context, db *duckdb.Engine, rows duckdb.Relation, o format.CSVOptions) (bool, error) {
-	found, err := findFormulas(ctx, db, rows, o)
-	return found.Cells > 0, err
 }
 
 // Seal replaces a file with a PGP file that a retry can recognize, and returns its path. See archive.Wrapping.Seal.
@@ -98,11 +96,15 @@ func Seal(path string, wrapping archive.Wrapping, secret []byte) (sealed string,
 }
 
 func create(path string, fill func(io.Writer) error) error {
+	return createWith(bufio.NewWriterSize(nil, 256<<10), path, fill)
+}
+
+func createWith(out *bufio.Writer, path string, fill func(io.Writer) error) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
-	out := bufio.NewWriterSize(file, 256<<10)
+	out.Reset(file)
 	if err = fill(out); err == nil {
 		err = out.Flush()
 	}

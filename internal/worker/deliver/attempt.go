@@ -221,7 +221,7 @@ func (a *attempt) tellUnsent(ctx context.Context, from tables, result v1alpha1.R
 func (a *attempt) send(ctx context.Context, to destination, rows chosenRows) (result v1alpha1.RunResult, err error) {
 	e := &a.entry
 	e.Rows, e.Revision, e.Supersedes = rows.count, max(1, a.decision.Revision), supersedes(a.job)
-	if e.Digest, e.Partitions, err = summarize(ctx, a.job, rows); err != nil {
+	if e.Partitions, err = partitionsOf(ctx, a.job, rows); err != nil {
 		return result, err
 	}
 	if a.yieldsToLater() {
@@ -241,12 +241,17 @@ func (a *attempt) send(ctx context.Context, to destination, rows chosenRows) (re
 	if e.LeavesRows = len(emptied) > 0; err != nil {
 		return result, err
 	}
-	if a.resolved.ForEach != "" {
-		return a.sendEach(ctx, rows, emptied)
+	var encoded payload
+	if a.resolved.ForEach == "" {
+		encoded, err = to.encode(ctx, rows)
 	}
-	encoded, err := to.encode(ctx, rows)
+	if err == nil { // Only now, since the encoding may have worked it out.
+		e.Digest, err = digestText(ctx, a.job, rows.digest)
+	}
 	if err != nil {
 		return result, err
+	} else if encoded == nil {
+		return a.sendEach(ctx, rows, emptied)
 	}
 	out := &sending{id: a.id(), entry: e, abandoned: a.abandoned, gate: &connector.Gate{Before: func() error { return a.intend(ctx) }}}
 	result, err = encoded.send(ctx, out)

@@ -80,13 +80,17 @@ func compareRows(ctx context.Context, j job, sent book.Entry) (e book.Entry, _ e
 	if err != nil {
 		return e, err
 	}
-	digest, partitions, err := summarize(ctx, j, rows)
+	digest, err := digestText(ctx, j, rows.digest)
+	if err != nil {
+		return e, err
+	}
+	partitions, err := partitionsOf(ctx, j, rows)
 	isEdited, isMixed := sent.Shape != shapeOf(j.plan), sent.Digest == book.Mixed
 	if err == nil && isEdited && !isMixed && digest != sent.Digest {
 		// Only the data counts, so what was delivered goes through the present spec.
 		var old chosenRows
 		if _, old, err = rowsAsRead(ctx, j, sent.Reads); err == nil {
-			sent.Digest, _, err = summarize(ctx, j, old)
+			sent.Digest, err = digestText(ctx, j, old.digest)
 		}
 	}
 	isCurrent := digest == sent.Digest
@@ -158,40 +162,40 @@ func rowsAsRead(ctx context.Context, j job, reads []book.Read) (tables, chosenRo
 	return from, rows, err
 }
 
-// summarize returns the digest of rows, and the partitions that they replace or the values that forEach finds in them.
-func summarize(ctx context.Context, j job, rows chosenRows) (digest string, partitions []string, err error) {
-	if digest, err = digestOf(ctx, j, rows.Relation); err != nil {
-		return "", nil, err
-	}
+// partitionsOf returns the partitions that rows replace, or the values that forEach finds in them.
+func partitionsOf(ctx context.Context, j job, rows chosenRows) (partitions []string, _ error) {
 	if j.resolved.ForEach != "" {
-		partitions, err = labelsIn(ctx, j, rows.Relation)
-		return digest, partitions, err
+		return labelsIn(ctx, j, rows.Relation)
 	}
 	partitions = namedPartitions(j)
 	// The destination has the better words for columns that are wrong.
 	isLacking := func(name string) bool { return rows.Columns.Index(name) < 0 }
 	if partitions != nil || len(partitionBy(j)) == 0 || slices.ContainsFunc(partitionBy(j), isLacking) {
-		return digest, partitions, nil
+		return partitions, nil
 	}
 	by, err := duckdb.Select(rows.Relation, partitionBy(j))
 	if err != nil {
-		return "", nil, err
+		return nil, err
 	}
 	err = j.db.EachRow(ctx, duckdb.DistinctRows(by), maxPartitions, func(values []*string) error {
 		partitions = append(partitions, partitionName(values))
 		return nil
 	})
 	slices.Sort(partitions)
-	return digest, partitions, err
+	return partitions, err
 }
 
 // digestOf leaves out the order of the rows, and the time of the file that they came from.
-func digestOf(ctx context.Context, j job, rows duckdb.Relation) (string, error) {
+func digestOf(rows duckdb.Relation) *duckdb.Digest {
 	if len(rows.Columns) > 1 {
 		rows.Columns = slices.DeleteFunc(slices.Clone(rows.Columns), func(c schema.Column) bool { return c.Name == schema.FileModifiedAtColumn })
 	}
-	digest, err := j.db.Digest(ctx, rows)
-	return shortHash([]byte(digest)), err
+	return duckdb.NewDigest(rows)
+}
+
+func digestText(ctx context.Context, j job, digest *duckdb.Digest) (string, error) {
+	text, err := digest.Text(ctx, j.db)
+	return shortHash([]byte(text)), err
 }
 
 func partitionName(values []*string) string {

@@ -14,8 +14,6 @@ import (
 	"daybook.dev/daybook/internal/connector/smtp"
 	"daybook.dev/daybook/internal/data/duckdb"
 	"daybook.dev/daybook/internal/data/duckdb/sqltext"
-	"daybook.dev/daybook/internal/data/write"
-	"daybook.dev/daybook/internal/data/write/format"
 	"daybook.dev/daybook/internal/fault"
 	"daybook.dev/daybook/internal/plan/resolve"
 	"daybook.dev/daybook/internal/protocol/report"
@@ -135,7 +133,7 @@ func divide(ctx context.Context, j job, rows chosenRows) ([]share, error) {
 		return nil, err
 	}
 	keepApart(shares)
-	return shares, spareEscaping(ctx, j, rows, shares)
+	return shares, nil
 }
 
 func layoutOf(j job) *resolve.Layout {
@@ -143,22 +141,6 @@ func layoutOf(j job) *resolve.Layout {
 		return &j.resolved.Email.Attachment
 	}
 	return &j.resolved.File.Layout
-}
-
-// spareEscaping looks for formulas once if there are none, since compiling their pattern costs more than a small file.
-func spareEscaping(ctx context.Context, j job, rows chosenRows, shares []share) error {
-	layout := layoutOf(j)
-	if layout.Format != v1alpha1.OutputCSV {
-		return nil
-	}
-	found, err := write.HasFormulas(ctx, j.db, rows.Relation, layout.CSV)
-	if found || err != nil {
-		return err
-	}
-	for _, s := range shares {
-		layoutOf(s.job).CSV.Escaping = format.EscapeNone
-	}
-	return nil
 }
 
 func shareOf(ctx context.Context, j job, cell *string, rows duckdb.Relation) (s share, err error) {
@@ -174,7 +156,7 @@ func shareOf(ctx context.Context, j job, cell *string, rows duckdb.Relation) (s 
 	// The constants may hold the Run's number, and another Run must not take that for a change.
 	compared := rows
 	compared.Columns = rows.Columns[:len(rows.Columns)-len(j.resolved.Set)]
-	if s.digest, err = digestOf(ctx, j, compared); err != nil || s.obstacle != nil || toColumn(j.plan.Output) == "" {
+	if s.digest, err = digestText(ctx, j, digestOf(compared)); err != nil || s.obstacle != nil || toColumn(j.plan.Output) == "" {
 		return s, err
 	}
 	cells, err := distinctIn(ctx, j, rows, toColumn(j.plan.Output), 2)

@@ -19,10 +19,17 @@ import (
 
 // encodeFile writes rows to a new file in scratch. It returns its path, and the Run's notes about it.
 func encodeFile(ctx context.Context, j job, rows duckdb.Relation, layout resolve.Layout) (path string, notes []string, _ error) {
+	return encodeRows(ctx, j, chosenRows{Relation: rows}, layout)
+}
+
+// encodeRows is encodeFile that works out the rows' digest on the way.
+func encodeRows(ctx context.Context, j job, rows chosenRows, layout resolve.Layout) (path string, notes []string, _ error) {
 	if err := checkKeys(j, layout); err != nil {
 		return "", nil, err
 	}
-	file, err := write.Encode(ctx, j.db, rows, write.Options{Format: layout.Format, CSV: layout.CSV, XLSX: layout.XLSX, Wrapping: wrappingOf(j, layout)})
+	file, err := write.Encode(ctx, j.db, rows.Relation, write.Options{
+		Format: layout.Format, CSV: layout.CSV, XLSX: layout.XLSX, Wrapping: wrappingOf(j, layout), Digest: rows.digest,
+	})
 	if escaped := file.Escaped; escaped.Cells > 0 {
 		notes = []string{fmt.Sprintf(
 			"an apostrophe was put before %s of %s (%s) that a spreadsheet would take for a formula: csv.escapeFormulas: false keeps such text as it is",

@@ -1,6 +1,7 @@
 package deliver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"sync"
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
@@ -76,7 +78,7 @@ func (d fileDestination) encode(ctx context.Context, rows chosenRows) (payload, 
 	if sealed {
 		layout.Name = inside
 	}
-	local, notes, err := encodeFile(ctx, d.job, rows.Relation, layout)
+	local, notes, err := encodeRows(ctx, d.job, rows, layout)
 	if err == nil && sealed {
 		err = roomToCopy(d.job, local)
 	}
@@ -104,8 +106,13 @@ func roomToCopy(j job, local string) error {
 func (p filePayload) send(ctx context.Context, out *sending) (v1alpha1.RunResult, error) {
 	d, result := p.to, v1alpha1.RunResult{Notes: p.notes}
 	defer os.Remove(p.local)
-	if err := describeFile(out.entry, d.path(), p.local); err != nil {
-		return result, err
+	described, intend := describeMeanwhile(out.entry, d.path(), p.local), out.gate.Before
+	defer described() //nolint:errcheck // The gate reports its failure.
+	out.gate.Before = func() error {
+		if err := described(); err != nil {
+			return err
+		}
+		return intend()
 	}
 	store, err := openStore(ctx, d.job)
 	if err != nil {
@@ -123,7 +130,7 @@ func (p filePayload) send(ctx context.Context, out *sending) (v1alpha1.RunResult
 		return result, err
 	case there == identical:
 		result.Written, result.Notes = []string{d.path()}, append(result.Notes, d.path()+" was already there, with the same bytes")
-		if err := d.describeStored(ctx, store, out.entry); err != nil {
+		if err := cmp.Or(described(), d.describeStored(ctx, store, out.entry)); err != nil {
 			return result, err
 		}
 	case there == ambiguous:
@@ -147,6 +154,18 @@ func (p filePayload) send(ctx context.Context, out *sending) (v1alpha1.RunResult
 		sweep(ctx, d.job, store, *out.entry, result.Written...)
 	}
 	return result, err
+}
+
+// describeMeanwhile is describeFile beside the upload. The entry changes when wait is first called.
+func describeMeanwhile(e *book.Entry, name, local string) (wait func() error) {
+	var file book.Entry
+	done := make(chan error, 1)
+	go func() { done <- describeFile(&file, name, local) }()
+	return sync.OnceValue(func() error {
+		err := <-done
+		e.Name, e.Bytes, e.SHA256 = name, file.Bytes, file.SHA256
+		return err
+	})
 }
 
 // replace first removes an older control file, which would be wrong about the new one, and an older marker, which would

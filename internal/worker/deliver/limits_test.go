@@ -61,7 +61,7 @@ var _ = Describe("An Output within its limits", func() {
 			Expect(s.Deliver()).To(HaveField("RowsWritten", int64(rows)))
 		},
 			Entry("by DuckDB", "a.csv", 20_000), Entry("as Parquet", "a.parquet", 20_000), Entry("by Go", "a.jsonl", 20_000),
-			Entry("beside its plain copy", "a.csv.gz", 14_000),
+			Entry("beside its plain copy", "a.parquet.gz", 14_000),
 		)
 
 		It("stops a query that would never end", func(ctx context.Context) {

@@ -21,7 +21,8 @@ func queryRows(ctx context.Context, j job, from tables) (_ duckdb.Relation, note
 		query.Tables = append(query.Tables, sandbox.Table{Name: check.NameInQuery(source), Columns: from[from.index(source.Name)].snapshot.Columns})
 	}
 	// A wrong query or column fails before anything is downloaded.
-	rows, uses, err := sandbox.Survey(ctx, j.db, query)
+	prepared, err := sandbox.Prepare(ctx, j.db, query)
+	rows := prepared.Rows
 	if err == nil {
 		_, err = shape(j, rows)
 	}
@@ -30,7 +31,7 @@ func queryRows(ctx context.Context, j job, from tables) (_ duckdb.Relation, note
 	}
 	for i, source := range spec.From {
 		t := from[from.index(source.Name)]
-		files, err := filesInUse(ctx, j.db, t.snapshot, uses[i])
+		files, err := filesInUse(ctx, j.db, t.snapshot, prepared.Uses[i])
 		if err == nil {
 			query.Tables[i].Paths, err = t.fetch(ctx, j, files)
 		}
@@ -41,7 +42,7 @@ func queryRows(ctx context.Context, j job, from tables) (_ duckdb.Relation, note
 			query.Tables[i].Bounded, query.Tables[i].AtMost = t.lastDay.Column, t.lastDay.Values[0]
 		}
 	}
-	if rows, err = sandbox.Run(ctx, j.db, query); err != nil {
+	if rows, err = prepared.Run(ctx, query.Tables); err != nil {
 		return rows, nil, err
 	}
 	shaped, err := shape(j, rows)

@@ -21,6 +21,8 @@ type chosenRows struct {
 	duckdb.Relation
 	count int64
 	notes []string
+	// digest is worked out when it is first needed, or as a file is written.
+	digest *duckdb.Digest
 }
 
 // chooseRows downloads the data files that it needs, and applies the query, where, select and set.
@@ -31,6 +33,7 @@ func chooseRows(ctx context.Context, j job, from tables) (rows chosenRows, err e
 		rows.Relation, err = tableRows(ctx, j, from[0])
 	}
 	if err == nil {
+		rows.digest = digestOf(rows.Relation)
 		rows.count, err = j.db.CountRows(ctx, rows.Relation)
 	}
 	return rows, err

@@ -42,7 +42,9 @@ func BenchmarkQuery(b *testing.B) {
 			for b.Loop() {
 				db, err := duckdb.Open(b.Context(), duckdb.Options{Dir: b.TempDir(), MemoryLimit: 512 << 20})
 				g.Expect(err).NotTo(HaveOccurred())
-				rows, err := sandbox.Run(b.Context(), db, sandbox.Query{SQL: c.query, Tables: []sandbox.Table{sales}})
+				prepared, err := sandbox.Prepare(b.Context(), db, sandbox.Query{SQL: c.query, Tables: []sandbox.Table{sales}})
+				g.Expect(err).NotTo(HaveOccurred())
+				rows, err := prepared.Run(b.Context(), []sandbox.Table{sales})
 				g.Expect(err).NotTo(HaveOccurred())
 				g.Expect(db.CountRows(b.Context(), rows)).To(BeEquivalentTo(10_000_000))
 				written, err := write.Encode(b.Context(), db, rows, write.Options{Format: v1alpha1.OutputCSV, CSV: format.CSVOptions{Escaping: format.EscapeNone}})

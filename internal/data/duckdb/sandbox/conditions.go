@@ -44,7 +44,7 @@ func Offenders(ctx context.Context, db *duckdb.Engine, files []parquetfile.File,
 		return err
 	}
 	defer func() { err = errors.Join(err, second.Close()) }()
-	s, table := &sandbox{Engine: second, path: second.NewPath("result")}, Table{Name: "new rows", Columns: columns, numbered: true, files: files}
+	s, table := &sandbox{Engine: second}, Table{Name: "new rows", Columns: columns, numbered: true, files: files}
 	for _, file := range files {
 		table.Paths = append(table.Paths, file.Path)
 	}
@@ -52,7 +52,7 @@ func Offenders(ctx context.Context, db *duckdb.Engine, files []parquetfile.File,
 		return err
 	}
 	for i, condition := range conditions {
-		rows, err := s.offenders(ctx, table, condition)
+		path, err := s.offenders(ctx, table, condition)
 		if why, ok := errors.AsType[refusal](asQueryError(err)); ok {
 			reason := strings.Replace(string(why), parameterAdvice, "compare with a _param_ column, or with _file_modified_at", 1)
 			return fault.Permanentf("%w", ConditionError{i, reason, aboutText().MatchString(reason)})
@@ -60,21 +60,21 @@ func Offenders(ctx context.Context, db *duckdb.Engine, files []parquetfile.File,
 		if err != nil {
 			return err
 		}
-		if rows.SQL == "" {
+		if path == "" {
 			continue
 		}
-		if err := errors.Join(visit(i, rows), os.Remove(s.path)); err != nil {
+		if err := errors.Join(visit(i, duckdb.Scan([]string{path}, s.result.columns)), os.Remove(path)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// offenders returns no relation for a table without files.
-func (s *sandbox) offenders(ctx context.Context, t Table, condition string) (none duckdb.Relation, _ error) {
+// offenders returns the file of the rows, or none for a table without files.
+func (s *sandbox) offenders(ctx context.Context, t Table, condition string) (path string, _ error) {
 	names, err := s.namesIn(ctx, condition)
 	if err != nil || len(t.Columns) == 0 {
-		return none, err
+		return "", err
 	}
 	list := sqltext.Identifier(rowNumber)
 	var named schema.Columns
@@ -87,20 +87,17 @@ func (s *sandbox) offenders(ctx context.Context, t Table, condition string) (non
 	// WHERE would take any number for true, and under TRY the review would not say what is wrong.
 	q := Query{SQL: "SELECT (" + condition + "\n) AS holds" + from + " WHERE (" + condition + "\n) IS NULL", Tables: []Table{t}}
 	if err := s.prepare(ctx, q); err != nil {
-		return none, explainName(err, names, t.Columns)
+		return "", explainName(err, names, t.Columns)
 	}
 	if found := s.result.columns[0].Type; found != schema.Boolean {
-		return none, refuse("it is no condition, since it gives %s: write one such as amount >= 0", found)
+		return "", refuse("it is no condition, since it gives %s: write one such as amount >= 0", found)
 	}
 	q.SQL = fmt.Sprintf("SELECT %s%s WHERE TRY((%s\n)) IS NOT TRUE", list, from, condition)
 	if err := s.prepare(ctx, q); err != nil || len(t.Paths) == 0 {
-		return none, err
+		return "", err
 	}
 	// One thread keeps the rows' order.
-	if err := s.store(ctx, q.Tables, ""); err != nil {
-		return none, err
-	}
-	return duckdb.Scan([]string{s.path}, s.result.columns), nil
+	return s.store(ctx, q.Tables, order{})
 }
 
 // namesIn returns the names that a condition uses. It refuses one that looks beyond its own row, since which rows are

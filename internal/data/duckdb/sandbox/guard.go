@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
 
@@ -21,41 +20,27 @@ var (
 	})
 	// introspectors look into the database or plan other SQL, though DuckDB does not mark them as volatile.
 	introspectors = []string{"format_type", "get_block_size", "json_serialize_plan", "pg_get_constraintdef", "pg_get_viewdef"}
+	// volatile are the functions whose value does not follow from their arguments. DuckDB takes longer to list them than
+	// to run a small query, so a spec compares them with its list.
+	volatile = strings.Fields(`current_connection_id current_database current_date current_query current_query_id current_schema
+		current_schemas current_setting current_transaction_id currval gen_random_uuid get_current_time get_current_timestamp getvariable
+		in_search_path nextval now random setseed setval sleep_ms stats today transaction_timestamp txid_current uuid uuidv4 uuidv7
+		vector_type write_log`)
 )
 
 // guard refuses what the lock would let through: the tables' own files, DuckDB's catalogue and settings, and
 // whatever would give a retry other rows.
 type guard struct {
 	tables []string
-	// volatile are the functions whose value does not follow from their arguments.
-	volatile []string
-	uses     []parameterUse
+	uses   []parameterUse
 }
 
-// guarded checks a whole query, and returns where it uses parameters.
-func (s *sandbox) guarded(ctx context.Context, root node, tables []Table) ([]parameterUse, error) {
-	if err := s.findVolatile(ctx); err != nil {
-		return nil, err
-	}
-	g := &guard{volatile: s.volatile}
+func newGuard(tables []Table) *guard {
+	g := &guard{}
 	for _, t := range tables {
 		g.tables = append(g.tables, t.Name)
 	}
-	err := g.visit(root, nil)
-	return g.uses, err
-}
-
-func (s *sandbox) findVolatile(ctx context.Context) error {
-	if s.volatile != nil {
-		return nil
-	}
-	s.volatile = slices.Clone(introspectors)
-	var name string
-	const volatile = "SELECT DISTINCT function_name FROM duckdb_functions() WHERE stability <> 'CONSISTENT' AND function_name <> 'error'"
-	return s.Query(ctx, volatile, nil, []any{&name}, func() error {
-		s.volatile = append(s.volatile, name)
-		return nil
-	})
+	return g
 }
 
 // visit checks a node and all below it. with holds the names that WITH has given there.
@@ -131,7 +116,7 @@ func (g *guard) checkFunction(n node) error {
 	// In x.age(), the x before the dot is one more argument, but it might also be a schema.
 	case hasName(clockReaders, name), hasName([]string{"age"}, name) && len(n.items("arguments")) < 2:
 		return refuseClock(name + "()")
-	case hasName(g.volatile, name):
+	case hasName(volatile, name), hasName(introspectors, name):
 		return refuse("%s() is not allowed: the rows must follow from the tables and the parameters alone, so that a retry gives the same", name)
 	}
 	return nil

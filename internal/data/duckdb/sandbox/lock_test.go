@@ -19,7 +19,7 @@ var _ = ginkgo.It("A query's database stays shut even to a statement that was no
 	db, err := duckdb.Open(ctx, duckdb.Options{Dir: dir})
 	gomega.Expect(err).NotTo(gomega.HaveOccurred())
 	defer db.Close()
-	s := &sandbox{Engine: db, path: db.NewPath("result")}
+	s := &sandbox{Engine: db}
 	gomega.Expect(s.lock(ctx, nil)).To(gomega.Succeed())
 
 	for statement, message := range map[string]string{

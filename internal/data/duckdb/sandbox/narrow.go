@@ -2,13 +2,11 @@ package sandbox
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strconv"
 	"time"
 
 	"daybook.dev/daybook/api/v1alpha1"
-	"daybook.dev/daybook/internal/data/duckdb"
 	"daybook.dev/daybook/internal/data/expr"
 	"daybook.dev/daybook/internal/data/schema"
 )
@@ -16,18 +14,6 @@ import (
 // Uses has an entry for each place at which a query names a table. Rows that fail one of an entry's filters make no
 // difference there, so a file can be left out if it has no row for any entry.
 type Uses [][]expr.Filter
-
-// Survey is Check that also returns the Uses of each table.
-func Survey(ctx context.Context, db *duckdb.Engine, q Query) (rows duckdb.Relation, uses []Uses, err error) {
-	rows, err = inSandbox(ctx, db.Options(), q, func(s *sandbox) (duckdb.Relation, error) {
-		root, err := s.oneSelect(ctx, q.SQL)
-		for _, t := range q.Tables {
-			uses = append(uses, usesOf(root, t, q.Parameters))
-		}
-		return duckdb.Scan(nil, s.result.withReadings(nil)), err
-	})
-	return rows, uses, err
-}
 
 // comparators holds the operator of a comparison with the column on its left, and with the column on its right.
 var comparators = map[string][2]v1alpha1.Operator{

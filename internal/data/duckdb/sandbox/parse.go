@@ -94,14 +94,14 @@ func (s *sandbox) parse(ctx context.Context, q Query) (statement, error) {
 	if err != nil {
 		return statement{}, err
 	}
-	uses, err := s.guarded(ctx, root, q.Tables)
-	if err != nil {
+	guard := newGuard(q.Tables)
+	if err := guard.visit(root, nil); err != nil {
 		return statement{}, err
 	}
-	slices.SortFunc(uses, func(a, b parameterUse) int { return a.start - b.start })
+	slices.SortFunc(guard.uses, func(a, b parameterUse) int { return a.start - b.start })
 	ordered := slices.ContainsFunc(root.list("modifiers"), func(m node) bool { return m.text("type") == "ORDER_MODIFIER" })
 	ordersAll := ordered && len(root.list("modifiers")) == 1 && root.list("modifiers")[0].list("orders")[0].child("expression").text("type") == "STAR"
-	return statement{text: text, ordered: ordered, ordersAll: ordersAll, uses: slices.Compact(uses)}, nil
+	return statement{text: text, ordered: ordered, ordersAll: ordersAll, uses: slices.Compact(guard.uses)}, nil
 }
 
 func (s *sandbox) oneSelect(ctx context.Context, text string) (node, error) {

@@ -35,7 +35,7 @@ func (p *Parser) TablesOf(ctx context.Context, sql string) ([]string, error) {
 			names = append(names, name)
 		}
 	}
-	g := &guard{tables: names, volatile: p.volatile}
+	g := &guard{tables: names}
 	if err := g.visit(root, nil); err != nil {
 		return nil, err
 	}
@@ -45,7 +45,7 @@ func (p *Parser) TablesOf(ctx context.Context, sql string) ([]string, error) {
 	// The guard knows where a name is one that WITH has given: it then does without a table of that name.
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		others := slices.DeleteFunc(slices.Clone(names), func(other string) bool { return other == name })
-		return (&guard{tables: others, volatile: p.volatile}).visit(root, nil) == nil
+		return (&guard{tables: others}).visit(root, nil) == nil
 	}), nil
 }
 

@@ -122,7 +122,9 @@ func (s *sandbox) review(ctx context.Context, q Query) (string, error) {
 		return "", refuse("the types of its parameters cannot be checked: %s", message)
 	}
 	f := flow{review: r, stored: textColumns(q.Tables), with: map[int][]origin{}}
+	s.order = orderOf(s.statement, nil, 0)
 	for _, root := range tree.list("plans") {
+		s.order = orderOf(s.statement, root, len(s.result.columns))
 		if s.statement.ordersAll {
 			dropOrder(root)
 		}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	driver "github.com/duckdb/duckdb-go/v2"
@@ -23,9 +24,6 @@ type Query struct {
 	SQL        string
 	Parameters []expr.Constant
 	Tables     []Table
-
-	// frugal has a sort merge 2,048 rows at a time, which is slower. Otherwise it holds 122,880, however wide they are.
-	frugal bool
 }
 
 // Table is a table under the name by which a query knows it.
@@ -42,50 +40,103 @@ type Table struct {
 	files    []parquetfile.File
 }
 
-// Check finds the errors that show without any rows, and returns a relation with the result's columns and no row.
-func Check(ctx context.Context, db *duckdb.Engine, q Query) (duckdb.Relation, error) {
-	return inSandbox(ctx, db.Options(), q, func(s *sandbox) (duckdb.Relation, error) {
-		return duckdb.Scan(nil, s.result.withReadings(nil)), nil
-	})
+// Prepared is a query that has passed the guard and the review.
+type Prepared struct {
+	// Rows has the result's columns and no row.
+	Rows duckdb.Relation
+	// Uses go with the query's tables.
+	Uses []Uses
+
+	db *duckdb.Engine
+	reviewed
 }
 
-// Run evaluates a query that has passed Check. The relation reads the stored result, whose rows and
-// order are the same each time for the same tables.
-func Run(ctx context.Context, db *duckdb.Engine, q Query) (duckdb.Relation, error) {
-	rows, err := run(ctx, db, q)
-	if errors.Is(err, duckdb.ErrMemory) {
-		q.frugal = true
-		return run(ctx, db, q)
+// Prepare finds the errors that show without any rows. The tables need no Paths yet.
+func Prepare(ctx context.Context, db *duckdb.Engine, q Query) (*Prepared, error) {
+	p := &Prepared{db: db}
+	err := inSandbox(ctx, db.Options(), func(s *sandbox) error {
+		if err := s.lock(ctx, nil); err != nil {
+			return err
+		}
+		if err := s.prepare(ctx, q); err != nil {
+			return err
+		}
+		root, err := s.oneSelect(ctx, q.SQL)
+		for _, t := range q.Tables {
+			p.Uses = append(p.Uses, usesOf(root, t, q.Parameters))
+		}
+		if err == nil {
+			err = s.takeOverOrder(ctx, q)
+		}
+		p.reviewed, p.Rows = s.reviewed, duckdb.Scan(nil, s.result.withReadings(nil))
+		return err
+	})
+	return p, err
+}
+
+// takeOverOrder leaves the statement without the ORDER BY whose keys are known.
+func (s *sandbox) takeOverOrder(ctx context.Context, q Query) (err error) {
+	if s.order.keys == nil {
+		return nil
 	}
-	return rows, err
-}
-
-func run(ctx context.Context, db *duckdb.Engine, q Query) (duckdb.Relation, error) {
-	return inSandbox(ctx, db.Options(), q, func(s *sandbox) (duckdb.Relation, error) {
-		order := " ORDER BY ALL"
-		if s.statement.ordered {
-			order = ""
-		}
-		if err := s.store(ctx, q.Tables, order); err != nil {
-			return duckdb.Relation{}, err
-		}
-		filled, err := filledFields(ctx, db, s.path)
-		return duckdb.Scan([]string{s.path}, s.result.withReadings(filled)), err
-	})
-}
-
-// store evaluates the prepared statement into the sandbox's file.
-func (s *sandbox) store(ctx context.Context, tables []Table, order string) error {
-	if err := s.createViews(ctx, tables, true); err != nil {
+	if q.SQL, err = s.withoutOrder(ctx); err != nil || q.SQL == "" {
+		s.order = order{}
 		return err
 	}
-	columns := s.result.columns
-	fields := sqltext.Join(columns, func(i int, _ schema.Column) string { return resultField(i) })
-	ids := sqltext.Join(columns, func(_ int, c schema.Column) string { return fmt.Sprintf("%s: %d", sqltext.Field(c), c.ID) })
-	query := fmt.Sprintf("SELECT %s FROM (%s\n) AS result(%s)%s", strings.Join(s.result.conversions, ", "), s.statement.text, fields, order)
-	options := fmt.Sprintf("FORMAT parquet, USE_TMP_FILE false, %s, FIELD_IDS {%s}", duckdb.RowGroups, ids)
-	_, err := s.CopyTo(ctx, duckdb.Relation{SQL: query, Args: s.args}, s.path, options)
-	return err
+	return s.setStatement(ctx, q)
+}
+
+// Run evaluates the query over the same tables, now with their Paths. The relation reads the stored result, whose rows
+// and order are the same each time.
+func (p *Prepared) Run(ctx context.Context, tables []Table) (duckdb.Relation, error) {
+	path, err := p.run(ctx, tables, false)
+	if errors.Is(err, duckdb.ErrMemory) {
+		path, err = p.run(ctx, tables, true)
+	}
+	if err != nil {
+		return duckdb.Relation{}, err
+	}
+	filled, err := filledFields(ctx, p.db, path)
+	return duckdb.Scan([]string{path}, p.result.withReadings(filled)), err
+}
+
+func (p *Prepared) run(ctx context.Context, tables []Table, isLastTry bool) (path string, _ error) {
+	options := p.db.Options()
+	if !isLastTry { // DuckDB fills what it is given before it uses the disk.
+		options.Percent = 30
+	}
+	err := inSandbox(ctx, options, func(s *sandbox) (err error) {
+		if s.reviewed = p.reviewed; isLastTry {
+			// This is the only setting by which DuckDB's sort merges 2,048 rows at a time, and not 122,880.
+			if _, err := s.Exec(ctx, "PRAGMA verify_parallelism"); err != nil {
+				return err
+			}
+			s.order.isParallel = false
+		}
+		if err := s.lock(ctx, tables); err != nil {
+			return err
+		}
+		path, err = s.store(ctx, tables, s.order)
+		return err
+	})
+	return path, err
+}
+
+// store evaluates the prepared statement into a new data file.
+func (s *sandbox) store(ctx context.Context, tables []Table, o order) (path string, _ error) {
+	if err := s.createViews(ctx, tables, true); err != nil {
+		return "", err
+	}
+	rows := duckdb.Relation{Args: s.args, Columns: slices.Clone(s.result.columns)}
+	for i, c := range rows.Columns {
+		rows.Columns[i].Name = sqltext.Field(c)
+	}
+	fields := sqltext.Join(rows.Columns, func(i int, _ schema.Column) string { return resultField(i) })
+	rows.SQL = fmt.Sprintf("SELECT %s FROM (%s\n) AS result(%s)", strings.Join(s.result.conversions, ", "), s.statement.text, fields)
+	if o.isOwn {
+		return s.WriteSorted(ctx, rows, rows.Columns, o.keys)
+	}
+	return s.WriteParquet(ctx, rows, rows.Columns, nil)
 }
 
 // filledFields returns the fields of the result that may have a value.
@@ -103,37 +154,26 @@ func filledFields(ctx context.Context, db *duckdb.Engine, path string) (map[stri
 // sandbox is a second database, for one query. A lock cannot be undone, and the first database still has files to write.
 type sandbox struct {
 	*duckdb.Engine
-	// path is the only file that it may write.
-	path      string
+	reviewed
+}
+
+// reviewed is what is known of a query once it is prepared.
+type reviewed struct {
 	statement statement
 	args      []any
 	result    result
+	order     order
 	// untyped says that the query needs a column which has no values yet as another type than text. All such
 	// columns are then nulls of any type.
 	untyped bool
-	// volatile is the guard's, which takes long to list.
-	volatile []string
 }
 
-func inSandbox(ctx context.Context, options duckdb.Options, q Query, use func(*sandbox) (duckdb.Relation, error)) (_ duckdb.Relation, err error) {
+func inSandbox(ctx context.Context, options duckdb.Options, use func(*sandbox) error) error {
 	second, err := duckdb.Open(ctx, options)
 	if err != nil {
-		return duckdb.Relation{}, err
+		return err
 	}
-	defer func() { err = errors.Join(asQueryError(err), second.Close()) }()
-	s := &sandbox{Engine: second, path: second.NewPath("result")}
-	if q.frugal { // DuckDB has no other setting for it.
-		if _, err := s.Exec(ctx, "PRAGMA verify_parallelism"); err != nil {
-			return duckdb.Relation{}, err
-		}
-	}
-	if err := s.lock(ctx, q.Tables); err != nil {
-		return duckdb.Relation{}, err
-	}
-	if err := s.prepare(ctx, q); err != nil {
-		return duckdb.Relation{}, err
-	}
-	return use(s)
+	return errors.Join(asQueryError(use(&sandbox{Engine: second})), second.Close())
 }
 
 // prepare validates the query over tables without files, since DuckDB cannot serialize a plan that reads Parquet.
@@ -198,18 +238,19 @@ func (s *sandbox) setStatement(ctx context.Context, q Query) (err error) {
 
 // lock denies the network, changes of settings, and every file but those of the tables.
 func (s *sandbox) lock(ctx context.Context, tables []Table) error {
-	allowed := []string{s.path}
+	var allowed []string
 	for _, t := range tables {
 		for _, path := range t.Paths {
 			allowed = append(allowed, path, sqltext.EscapeGlob(path))
 		}
 	}
 	statements := []string{
-		// With more threads, ties, LIMIT, string_agg and sums of floats depend on which thread is first.
-		"SET threads = 1",
 		"SET allowed_paths = [" + sqltext.Join(allowed, func(_ int, path string) string { return sqltext.Literal(path) }) + "]",
 		"SET enable_external_access = false",
 		"SET lock_configuration = true",
+	}
+	if !s.order.isParallel { // Ties, LIMIT, string_agg and sums of floats depend on which thread is first.
+		statements = slices.Insert(statements, 0, "SET threads = 1")
 	}
 	for _, statement := range statements {
 		if _, err := s.Exec(ctx, statement); err != nil {

@@ -10,10 +10,7 @@ import (
 type Parser struct{ sandbox }
 
 // NewParser returns a Parser that uses db.
-func NewParser(ctx context.Context, db *duckdb.Engine) (*Parser, error) {
-	p := &Parser{sandbox{Engine: db}}
-	return p, p.findVolatile(ctx)
-}
+func NewParser(db *duckdb.Engine) *Parser { return &Parser{sandbox{Engine: db}} }
 
 // Refusal returns the error with which Check would refuse a query over any columns, or nil. Only the names of its
 // tables and parameters count.
@@ -22,9 +19,10 @@ func (p *Parser) Refusal(ctx context.Context, q Query) error {
 	if err != nil {
 		return asQueryError(err)
 	}
-	uses, err := p.guarded(ctx, root, q.Tables)
-	if err == nil {
-		_, err = statement{uses: uses}.bind(q.Parameters)
+	g := newGuard(q.Tables)
+	if err := g.visit(root, nil); err != nil {
+		return err
 	}
+	_, err = statement{uses: g.uses}.bind(q.Parameters)
 	return err
 }

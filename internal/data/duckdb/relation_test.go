@@ -36,6 +36,18 @@ var _ = Describe("Data files that are read as one", func() {
 		DeferCleanup(e.Close)
 	})
 
+	It("keep their order", func() {
+		inPlace, position := 0, 0
+		Expect(e.EachRow(ctx, duckdb.Scan(paths, columns), 2*files*rows, func(row []*string) error {
+			if *row[0] == strconv.Itoa(position) {
+				inPlace++
+			}
+			position++
+			return nil
+		})).To(Succeed())
+		Expect([]int{inPlace, position}).To(HaveEach(files * rows))
+	})
+
 	It("give an error, and not fewer rows, when a clean-up has taken one", func() {
 		Expect(os.Remove(paths[3])).To(Succeed())
 		Expect(e.CountRows(ctx, duckdb.Scan(paths, columns))).Error().To(MatchError(ContainSubstring(paths[3])))
