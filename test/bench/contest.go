@@ -97,6 +97,9 @@ func (b *bench) hold(ctx context.Context, c contest) error {
 		}
 	}
 	own := summed(costs[0])
+	if len(c.rivals) == 0 {
+		fmt.Printf("| %s | %s | | | none%s |\n", c.name, own, memoryVerdict(own.memory))
+	}
 	for i, r := range c.rivals {
 		theirs := summed(costs[i+1])
 		ratio := own.time.Seconds() / theirs.time.Seconds()

@@ -25,6 +25,8 @@ type shape struct {
 	name    string
 	rows    int
 	columns []column
+	// csvOptions are what else DuckDB needs to read it, each after a comma.
+	csvOptions string
 }
 
 // column has a type in DuckDB's words, and writes a row's cell.
@@ -52,10 +54,10 @@ var salesColumns = []column{
 }
 
 var (
-	sales      = shape{"sales", 200_000, salesColumns}
-	smallSales = shape{"small", 20, salesColumns}
-	wideText   = shape{"wide", 5000, wideColumns(200)}
-	widestText = shape{"widest", 1000, wideColumns(2000)}
+	sales      = shape{name: "sales", rows: 200_000, columns: salesColumns}
+	smallSales = shape{name: "small", rows: 20, columns: salesColumns}
+	wideText   = shape{name: "wide", rows: 5000, columns: wideColumns(200)}
+	widestText = shape{name: "widest", rows: 1000, columns: wideColumns(2000)}
 )
 
 // with returns the shape under another name, with one column written in another way.

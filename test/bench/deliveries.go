@@ -14,7 +14,7 @@ import (
 	"daybook.dev/daybook/test/support/servers"
 )
 
-var stores = shape{"stores", 400, []column{
+var stores = shape{name: "stores", rows: 400, columns: []column{
 	{"store", "VARCHAR", func(out []byte, r *record) []byte { return appendPadded(append(out, 'S'), r.id-1, 3) }},
 	{"region", "VARCHAR", func(out []byte, r *record) []byte { return appendPadded(append(out, 'R'), r.IntN(20), 2) }},
 }}
@@ -124,7 +124,7 @@ func (b *bench) toPartitions() contest {
 }
 
 func (b *bench) oneDayOnS3() contest {
-	d, day := dataset{shape{"daily", 20_000, salesColumns}, yearDays}, firstDay.AddDate(0, 6, 0).Format(time.DateOnly)
+	d, day := dataset{shape{name: "daily", rows: 20_000, columns: salesColumns}, yearDays}, firstDay.AddDate(0, 6, 0).Format(time.DateOnly)
 	byQuery := export{data: d, table: v1alpha1.TableSpec{ConnectionRef: &v1alpha1.Reference{Name: onS3}}, wantRows: int64(d.rows)}
 	byQuery.spec.File = fileNamed("out.csv")
 	byWhere := byQuery

@@ -71,7 +71,7 @@ func (b *bench) run(ctx context.Context, only, earlier string) error {
 		return err
 	}
 	fmt.Println("| Work | Daybook | Beside | Ratio | Goal |\n|---|---|---|---|---|")
-	contests := slices.Concat(b.contests(), b.otherFormats(), b.byKey(), b.deliveries(), []contest{b.fromPostgres(), b.intoPostgres()})
+	contests := slices.Concat(b.contests(), b.otherFormats(), b.byKey(), b.deliveries(), []contest{b.fromPostgres(), b.intoPostgres()}, b.atTheLimits())
 	if earlier != "" {
 		contests = b.against(earlier)
 	}

@@ -38,7 +38,7 @@ func (s shape) types() string {
 func typedCSV(d dataset, folder string) string { return typedFiles(d, folder+"/*.csv") }
 
 func typedFiles(d dataset, glob string) string {
-	return fmt.Sprintf(`read_csv(%s, auto_detect = false, header = true, quote = '"', escape = '"', columns = %s)`, quoted(glob), d.types())
+	return fmt.Sprintf(`read_csv(%s, auto_detect = false, header = true, quote = '"', escape = '"', columns = %s%s)`, quoted(glob), d.types(), d.csvOptions)
 }
 
 // dataFiles reads a table that has had one commit.
@@ -103,7 +103,7 @@ func (b *bench) checkRows(ctx context.Context, d dataset, glob string) error {
 	digest := "SELECT count(*), sum(hash(" + d.list(func(c column) string { return c.name + "::" + c.sqlType }) + ")) FROM "
 	result := "read_parquet(" + quoted(glob) + ")"
 	if filepath.Ext(glob) == ".csv" {
-		result = fmt.Sprintf(`read_csv(%s, all_varchar = true, header = true, delim = ',', quote = '"', escape = '"')`, quoted(glob))
+		result = fmt.Sprintf(`read_csv(%s, all_varchar = true, header = true, delim = ',', quote = '"', escape = '"'%s)`, quoted(glob), d.csvOptions)
 	}
 	cmd := exec.CommandContext(ctx, program, "-csv", "-noheader")
 	// With 2,000 columns this is too long for an argument.

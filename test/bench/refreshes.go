@@ -95,7 +95,7 @@ func (b *bench) byKey() []contest {
 	scattered := sales.with("scattered", scatteredKeys, "id", func(out []byte, r *record) []byte {
 		return strconv.AppendInt(out, int64(r.id)*long.totalRows()/scatteredKeys, 10)
 	})
-	oneRow := shape{"onerow", 1, widestText.columns}
+	oneRow := shape{name: "onerow", rows: 1, columns: widestText.columns}
 	return []contest{
 		b.replacing("One row by key into 2,000 columns", wide, dataset{oneRow, 1}),
 		b.replacing("100 scattered keys into 5,000,000 rows", long, dataset{scattered, 1}),

@@ -5,12 +5,16 @@ import (
 	"daybook.dev/daybook/internal/data/schema"
 )
 
-// GroupRows is the most that a row group has.
-const GroupRows = 122_880
+const groupRows = 122_880
 
 // RowGroup is the size of a Parquet file's row groups. With many columns they are larger, which keeps the footer small.
-func RowGroup(columns schema.Columns) Size {
-	return Size{Rows: GroupRows, Bytes: min(32<<20, max(16<<20, len(columns)<<14))}
+func RowGroup(columns schema.Columns) Size { return rowGroup(columns, 16<<20) }
+
+// ScratchGroup is RowGroup for a file that only this Run reads, where little memory counts for more than a small file.
+func ScratchGroup(columns schema.Columns) Size { return rowGroup(columns, 2<<20) }
+
+func rowGroup(columns schema.Columns, leastBytes int) Size {
+	return Size{Rows: groupRows, Bytes: min(32<<20, max(leastBytes, len(columns)<<14))}
 }
 
 // ToParquet returns an Encoder that makes a row group of each batch's first columns, and gives it to add.

@@ -3,12 +3,11 @@ package duckdb
 import (
 	"bytes"
 	"context"
-	"crypto/md5"
-	"encoding/binary"
 	"fmt"
 	"hash/crc32"
-	"math/big"
 	"math/bits"
+
+	"github.com/zeebo/xxh3"
 
 	"daybook.dev/daybook/internal/data/batch"
 	"daybook.dev/daybook/internal/data/schema"
@@ -38,19 +37,17 @@ type nothing struct{}
 func (nothing) Encode(*batch.Batch) error { return nil }
 func (nothing) Flush() error              { return nil }
 
-type sum struct{ high, low uint64 }
+// sum wraps around.
+type sum xxh3.Uint128
 
 func (s *sum) add(other sum) {
-	low, carry := bits.Add64(s.low, other.low, 0)
-	s.high, s.low = s.high+other.high+carry, low
+	low, carry := bits.Add64(s.Lo, other.Lo, 0)
+	s.Hi, s.Lo = s.Hi+other.Hi+carry, low
 }
 
-func (s *sum) String() string {
-	n := new(big.Int).SetUint64(s.high)
-	return n.Add(n.Lsh(n, 64), new(big.Int).SetUint64(s.low)).String()
-}
+func (s *sum) String() string { return fmt.Sprintf("%016x%016x", s.Hi, s.Lo) }
 
-// hasher adds up the last half of the MD5 of each row's values, each of which follows the hash of its column's name.
+// hasher adds up the 128-bit XXH3 of each row's values, each of which follows the hash of its column's name.
 type hasher struct {
 	batch.Encoder
 	cells []hashedCell
@@ -88,16 +85,27 @@ func (h *hasher) Encode(b *batch.Batch) error {
 				continue
 			}
 			if text = cell.spell(append(text, cell.tag...), b, row); cell.hasPlaces {
-				text = bytes.TrimSuffix(bytes.TrimRight(text, "0"), []byte("."))
+				text = withoutLastZeros(text)
 			} else if cell.isFloat {
 				text = bytes.TrimSuffix(text, []byte(".0"))
 			}
 		}
-		hash := md5.Sum(text)
-		own.add(sum{low: binary.LittleEndian.Uint64(hash[8:])})
+		own.add(sum(xxh3.Hash128(text)))
 	}
 	h.row, h.own = text, own
 	return h.Encoder.Encode(b)
+}
+
+// withoutLastZeros takes a text that ends in a decimal with a point.
+func withoutLastZeros(text []byte) []byte {
+	end := len(text) - 1
+	for text[end] == '0' {
+		end--
+	}
+	if text[end] == '.' {
+		end--
+	}
+	return text[:end+1]
 }
 
 func (h *hasher) Flush() error {

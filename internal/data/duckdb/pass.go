@@ -103,7 +103,7 @@ func (e *Engine) WriteParquet(ctx context.Context, r Relation, as schema.Columns
 	})
 }
 
-// WriteSorted is WriteParquet in the order of a batch.Sorter.
+// WriteSorted is WriteParquet for a file in scratch, in the order of a batch.Sorter.
 func (e *Engine) WriteSorted(ctx context.Context, r Relation, as schema.Columns, keys []batch.Key) (path string, _ error) {
 	sorter := batch.NewSorter(e.dir, as, keys, e.memory())
 	defer sorter.Close()
@@ -113,7 +113,7 @@ func (e *Engine) WriteSorted(ctx context.Context, r Relation, as schema.Columns,
 	ctx, stop := e.options.Scratch.Watch(ctx)
 	defer stop()
 	return e.newParquet(as, func(file *parquetfile.Writer) error {
-		line := batch.NewLine(as, batch.RowGroup(as), e.memory(), func() batch.Encoder { return batch.ToParquet(as, file.Append) })
+		line := batch.NewLine(as, batch.ScratchGroup(as), e.memory(), func() batch.Encoder { return batch.ToParquet(as, file.Append) })
 		return cmp.Or(line.Finish(sorter.Into(ctx, line)), e.options.Scratch.Check(0))
 	})
 }

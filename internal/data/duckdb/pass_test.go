@@ -5,12 +5,14 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"hash/crc32"
+	"math/big"
 	"os"
 	"path/filepath"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/zeebo/xxh3"
 
 	"daybook.dev/daybook/internal/data/batch"
 	"daybook.dev/daybook/internal/data/duckdb"
@@ -83,14 +85,26 @@ var _ = Describe("Rows that pass through Go with their types", func() {
 			}
 			return fmt.Sprintf("'%08x' || %s", crc32.ChecksumIEEE([]byte(c.Name)), text)
 		})
-		var want string
-		Expect(e.Query(ctx, "SELECT sum(md5_number_lower(concat("+cells+")))::VARCHAR FROM ("+mixed.SQL+")", nil, []any{&want}, nil)).To(Succeed())
+		var row string
+		total := new(big.Int)
+		Expect(e.Query(ctx, "SELECT concat("+cells+") FROM ("+mixed.SQL+")", nil, []any{&row}, func() error {
+			hash := xxh3.HashString128(row).Bytes()
+			total.Add(total, new(big.Int).SetBytes(hash[:]))
+			return nil
+		})).To(Succeed())
+		want := fmt.Sprintf("%032x", total.Mod(total, new(big.Int).Lsh(big.NewInt(1), 128)))
 		Expect(duckdb.NewDigest(mixed).Text(ctx, e)).To(Equal(want))
 
 		digest := duckdb.NewDigest(mixed)
 		Expect(e.WriteParquet(ctx, mixed, mixed.Columns, digest)).Error().NotTo(HaveOccurred())
 		Expect(digest.Text(ctx, nil)).To(Equal(want))
-		Expect(duckdb.NewDigest(duckdb.Relation{SQL: mixed.SQL + " WHERE false", Columns: mixed.Columns}).Text(ctx, e)).To(Equal("0"))
+		Expect(duckdb.NewDigest(duckdb.Relation{SQL: mixed.SQL + " WHERE false", Columns: mixed.Columns}).Text(ctx, e)).To(MatchRegexp("^0{32}$"))
+	})
+
+	It("have a digest that stays from release to release", func() {
+		// A row of nulls is the empty text, whose hash is among XXH3's published values.
+		nulls := duckdb.Relation{SQL: "SELECT NULL AS t", Columns: schema.Columns{{Name: "t", Type: schema.Text}}}
+		Expect(duckdb.NewDigest(nulls).Text(ctx, open(1<<30))).To(Equal("99aa06d3014798d86001c324468d497f"))
 	})
 
 	DescribeTable("are sorted as by DuckDB, in a memory that takes several merges", func(by string, keys ...batch.Key) {
