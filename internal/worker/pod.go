@@ -42,8 +42,7 @@ func RunInPod(ctx context.Context, args []string, logs io.Writer, now func() tim
 		p, err = flags.readPlan()
 	}
 	if flags.memoryLimit > 0 && os.Getenv("GOMEMLIMIT") == "" {
-		// Go's heap may double between collections. The last quarter is for the program and for what DuckDB keeps.
-		defer debug.SetMemoryLimit(debug.SetMemoryLimit(flags.memoryLimit / 4 * 3))
+		defer debug.SetMemoryLimit(debug.SetMemoryLimit(heapLimit(p, flags.memoryLimit)))
 	}
 	if err == nil {
 		log = log.With("run", p.Run.Name, "namespace", p.Namespace)
@@ -64,6 +63,15 @@ func RunInPod(ctx context.Context, args []string, logs io.Writer, now func() tim
 	}
 	flags.publish(log, ended)
 	return exitCode(err)
+}
+
+// heapLimit is where Go collects its garbage at the latest, since its heap may otherwise double. The rest of the memory is
+// for the program and for DuckDB, which reads all of a delivery's rows and few of a refresh's.
+func heapLimit(p *plan.Plan, memory int64) int64 {
+	if p != nil && p.Output != nil {
+		return memory / 4
+	}
+	return memory / 4 * 3
 }
 
 func exitCode(err error) int {

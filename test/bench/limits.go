@@ -28,9 +28,6 @@ func (b *bench) atTheLimits() (contests []contest) {
 			{"Parquet", "out.parquet", v1alpha1.OutputSpec{File: fileNamed("out.parquet")}},
 			{"`where`", "out.csv", filtered},
 			{"`select *`", "out.csv", v1alpha1.OutputSpec{File: fileNamed("out.csv"), Query: "SELECT * FROM sales"}},
-			{"a join with a sort", "out.csv", v1alpha1.OutputSpec{
-				File: fileNamed("out.csv"), Query: "SELECT sales.*, region FROM sales JOIN stores USING (store) ORDER BY region, id",
-			}},
 			{"`forEach`", "*.csv", v1alpha1.OutputSpec{File: fileNamed("{quantity}.csv"), ForEach: "quantity"}},
 			{"a dataset", filepath.Join("*", "*", "*.parquet"), v1alpha1.OutputSpec{Dataset: toDataset}},
 		} {
@@ -40,6 +37,14 @@ func (b *bench) atTheLimits() (contests []contest) {
 			}
 			contests = append(contests, contest{name: fmt.Sprintf("At the limit: %s, %s", of.name, way.name), daybook: e})
 		}
+	}
+	long := longRows(50)
+	long.rows = 2000
+	for _, query := range []struct{ name, sql string }{
+		{"a join", "SELECT sales.*, region FROM sales JOIN stores USING (store)"}, {"a sort by an expression", "SELECT * FROM sales ORDER BY -id"},
+	} {
+		c := b.toFile("At the limit: rows of 50 KB, "+query.name, dataset{long, 5}, query.sql, ".csv", 0)
+		contests = append(contests, contest{name: c.name, daybook: c.daybook})
 	}
 	return append(contests, b.longestIntoPostgres(dataset{longest, 4}))
 }

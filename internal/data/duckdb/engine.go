@@ -93,6 +93,7 @@ func (o Options) settings(dir string) url.Values {
 		"autoload_known_extensions":    {"false"},
 		"enable_external_file_cache":   {"false"},
 		"memory_limit":                 {fmt.Sprintf("%dB", memory)},
+		"read_ahead_depth":             {"0"}, // The files are local, and row groups that wait are not counted in the limit.
 		"threads":                      {strconv.FormatInt(threads, 10)},
 		"temp_directory":               {filepath.Join(dir, "spill")},
 	}

@@ -51,20 +51,20 @@ func comparableKeys(columns schema.Columns) string {
 	})
 }
 
-// EachParquet writes each group's rows to a Parquet file of its own, with a field for each of as, and gives it to take.
-func (e *Engine) EachParquet(ctx context.Context, p *Partitioning, as schema.Columns, take func(position int, path string) error) error {
+// EachParquet writes each group's rows to a Parquet file of its own, with a field for each of as, and gives it to take with its position.
+func (e *Engine) EachParquet(ctx context.Context, p *Partitioning, as schema.Columns, take func(int, parquetfile.File) error) error {
 	var file *parquetfile.Writer
 	pass := Pass{Size: batch.RowGroup(as), NewEncoder: func() batch.Encoder {
 		return batch.ToParquet(as, func(group *parquetfile.Group) error { return file.Append(group) })
 	}}
 	return e.EachGroup(ctx, p, pass, func(i int, encode func() error) error {
-		path, err := e.newParquet(as, func(next *parquetfile.Writer) error {
+		written, err := e.newParquet(as, func(next *parquetfile.Writer) error {
 			file = next
 			return encode()
 		})
 		if err != nil {
 			return err
 		}
-		return take(i, path)
+		return take(i, written)
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"daybook.dev/daybook/internal/data/duckdb/sqltext"
+	"daybook.dev/daybook/internal/data/parquetfile"
 	"daybook.dev/daybook/internal/data/schema"
 	"daybook.dev/daybook/internal/fault"
 )
@@ -72,11 +73,18 @@ func (p *Partitioning) Rows() Relation {
 	return Relation{SQL: "SELECT " + sqltext.Identifiers(p.Rest) + " FROM (" + p.rows.SQL + ")", Args: p.rows.Args, Columns: p.Rest}
 }
 
+// Part is one group's rows.
+type Part struct {
+	Relation
+	Count int64
+}
+
 // Split returns each group's rows, in their order and with only the columns of Rest. They stay in scratch, in a file
 // for each group, so that reading every group costs one pass in all.
-func (e *Engine) Split(ctx context.Context, p *Partitioning) ([]Relation, error) {
+func (e *Engine) Split(ctx context.Context, p *Partitioning) ([]Part, error) {
 	if len(p.Values) == 1 {
-		return []Relation{p.Rows()}, nil
+		count, err := e.CountRows(ctx, p.Rows())
+		return []Part{{p.Rows(), count}}, err
 	}
 	// In the engine's own folder they would all be measured again at each statement.
 	dir, err := os.MkdirTemp(filepath.Dir(e.dir), "split-")
@@ -88,14 +96,14 @@ func (e *Engine) Split(ctx context.Context, p *Partitioning) ([]Relation, error)
 		numbered[i].ID = i + 1
 		stored[i].ID, stored[i].Name = i+1, sqltext.Field(numbered[i])
 	}
-	parts := make([]Relation, len(p.Values))
-	return parts, e.EachParquet(ctx, p, stored, func(i int, path string) error {
+	parts := make([]Part, len(p.Values))
+	return parts, e.EachParquet(ctx, p, stored, func(i int, file parquetfile.File) error {
 		kept := filepath.Join(dir, strconv.Itoa(i))
-		parts[i] = Scan([]string{kept}, numbered)
-		info, err := os.Stat(path)
+		parts[i] = Part{Scan([]string{kept}, numbered), file.Rows}
+		info, err := os.Stat(file.Path)
 		if err != nil {
 			return err
 		}
-		return cmp.Or(os.Rename(path, kept), e.options.Scratch.Reserve(info.Size()))
+		return cmp.Or(os.Rename(file.Path, kept), e.options.Scratch.Reserve(info.Size()))
 	})
 }

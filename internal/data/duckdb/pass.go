@@ -97,10 +97,11 @@ func vectorType(c schema.Column) string {
 
 // WriteParquet writes a relation to a new file, with a field for each of as. The same rows give the same bytes. digest may be nil.
 func (e *Engine) WriteParquet(ctx context.Context, r Relation, as schema.Columns, digest *Digest) (path string, _ error) {
-	return e.newParquet(as, func(file *parquetfile.Writer) error {
+	written, err := e.newParquet(as, func(file *parquetfile.Writer) error {
 		pass := Pass{Size: batch.RowGroup(as), NewEncoder: func() batch.Encoder { return batch.ToParquet(as, file.Append) }, Digest: digest}
 		return cmp.Or(e.Encode(ctx, r, pass), e.options.Scratch.Check(0))
 	})
+	return written.Path, err
 }
 
 // WriteSorted is WriteParquet for a file in scratch, in the order of a batch.Sorter.
@@ -112,25 +113,26 @@ func (e *Engine) WriteSorted(ctx context.Context, r Relation, as schema.Columns,
 	}
 	ctx, stop := e.options.Scratch.Watch(ctx)
 	defer stop()
-	return e.newParquet(as, func(file *parquetfile.Writer) error {
+	written, err := e.newParquet(as, func(file *parquetfile.Writer) error {
 		line := batch.NewLine(as, batch.ScratchGroup(as), e.memory(), func() batch.Encoder { return batch.ToParquet(as, file.Append) })
 		return cmp.Or(line.Finish(sorter.Into(ctx, line)), e.options.Scratch.Check(0))
 	})
+	return written.Path, err
 }
 
 // newParquet leaves no file after a failure, since later work needs the room.
-func (e *Engine) newParquet(columns schema.Columns, fill func(*parquetfile.Writer) error) (path string, _ error) {
+func (e *Engine) newParquet(columns schema.Columns, fill func(*parquetfile.Writer) error) (parquetfile.File, error) {
 	out, err := parquetfile.Create(e.dir, columns)
 	if err != nil {
-		return "", err
+		return parquetfile.File{}, err
 	}
 	if err := fill(out); err != nil {
 		out.Abandon()
-		return "", err
+		return parquetfile.File{}, err
 	}
 	file, err := out.Finish()
 	if err != nil {
 		_ = os.Remove(file.Path)
 	}
-	return file.Path, err
+	return file, err
 }

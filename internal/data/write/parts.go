@@ -8,6 +8,7 @@ import (
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/data/batch"
 	"daybook.dev/daybook/internal/data/duckdb"
+	"daybook.dev/daybook/internal/data/parquetfile"
 	"daybook.dev/daybook/internal/data/write/format"
 )
 
@@ -19,7 +20,7 @@ func EncodeParts(ctx context.Context, db *duckdb.Engine, p *duckdb.Partitioning,
 	switch csv.Escaping = format.EscapeNone; {
 	case len(p.Values) <= 1:
 	case as == v1alpha1.OutputParquet:
-		return db.EachParquet(ctx, p, withoutIDs(p.Rest), take)
+		return db.EachParquet(ctx, p, withoutIDs(p.Rest), func(i int, file parquetfile.File) error { return take(i, file.Path) })
 	case as == v1alpha1.OutputCSV:
 		return csvLines(p.Rest, csv, make([]int64, len(p.Rest))).eachPart(ctx, db, p, csv, take)
 	case as == v1alpha1.OutputJSONLines:
@@ -28,7 +29,7 @@ func EncodeParts(ctx context.Context, db *duckdb.Engine, p *duckdb.Partitioning,
 	parts, err := db.Split(ctx, p)
 	for i := 0; err == nil && i < len(parts); i++ {
 		var file File
-		if file, err = Encode(ctx, db, parts[i], Options{Format: as, CSV: csv}); err == nil {
+		if file, err = Encode(ctx, db, parts[i].Relation, Options{Format: as, CSV: csv}); err == nil {
 			err = take(i, file.Path)
 		}
 	}

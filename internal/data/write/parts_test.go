@@ -117,7 +117,7 @@ var _ = Describe("The files of many groups", func() {
 		Expect(err).NotTo(HaveOccurred())
 		parts, err := small.Split(ctx, p)
 		Expect(err).NotTo(HaveOccurred())
-		Expect(small.CountRows(ctx, parts[1])).To(BeEquivalentTo(50))
+		Expect(small.CountRows(ctx, parts[1].Relation)).To(And(BeEquivalentTo(50), Equal(parts[1].Count)))
 	})
 
 	It("keep their order and their bytes when the rows do not fit in memory", func(ctx context.Context) {

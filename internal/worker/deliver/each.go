@@ -143,14 +143,11 @@ func layoutOf(j job) *resolve.Layout {
 	return &j.resolved.File.Layout
 }
 
-func shareOf(ctx context.Context, j job, cell *string, rows duckdb.Relation) (s share, err error) {
-	value := resolve.ValueOf(cell)
-	s = share{job: j, label: j.resolved.Label(value), hasSuffix: value.HasSuffix}
+func shareOf(ctx context.Context, j job, cell *string, part duckdb.Part) (s share, err error) {
+	rows, value := part.Relation, resolve.ValueOf(cell)
+	s = share{job: j, label: j.resolved.Label(value), hasSuffix: value.HasSuffix, rows: chosenRows{count: part.Count}}
 	s.resolved, s.obstacle = j.resolved.For(value)
 	if s.rows.Relation, err = withoutKeys(j, rows); err != nil {
-		return s, err
-	}
-	if s.rows.count, err = j.db.CountRows(ctx, rows); err != nil {
 		return s, err
 	}
 	// The constants may hold the Run's number, and another Run must not take that for a change.

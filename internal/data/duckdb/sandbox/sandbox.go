@@ -19,6 +19,9 @@ import (
 	"daybook.dev/daybook/internal/fault"
 )
 
+// maxParallelColumns bounds what DuckDB does not count: each thread holds about 100 KB for a column.
+const maxParallelColumns = 1000
+
 // Query is a user's SELECT, and all that it may read.
 type Query struct {
 	SQL        string
@@ -249,10 +252,11 @@ func (s *sandbox) lock(ctx context.Context, tables []Table) error {
 		"SET enable_external_access = false",
 		"SET lock_configuration = true",
 	}
-	if !s.order.isParallel { // Ties, LIMIT, string_agg and sums of floats depend on which thread is first.
-		statements = slices.Insert(statements, 0, "SET threads = 1")
+	threads := "SET threads = 1" // Ties, LIMIT, string_agg and sums of floats depend on which thread is first.
+	if s.order.isParallel && len(s.result.columns) <= maxParallelColumns {
+		threads = "SET preserve_insertion_order = false"
 	}
-	for _, statement := range statements {
+	for _, statement := range slices.Insert(statements, 0, threads) {
 		if _, err := s.Exec(ctx, statement); err != nil {
 			return err
 		}
