@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"log"
+	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -27,7 +28,7 @@ import (
 )
 
 // runInPod returns the exit code and the termination message. mounts holds the Secrets, and gets the Plan and that message.
-func runInPod(ctx context.Context, s *rig.Shop, p *plan.Plan, mounts string, logs *bytes.Buffer, more ...string) (int, report.Report) {
+func runInPod(ctx context.Context, s *rig.Shop, p *plan.Plan, mounts string, logs io.Writer, more ...string) (int, report.Report) {
 	GinkgoHelper()
 	frozen, err := p.Marshal()
 	Expect(err).NotTo(HaveOccurred())
@@ -83,6 +84,15 @@ var _ = Describe("A worker in a pod", func() {
 		Expect(limitOfRun()).To(BeEquivalentTo(768 << 20))
 		GinkgoT().Setenv("GOMEMLIMIT", "2GiB")
 		Expect(limitOfRun()).To(Equal(usual))
+	})
+
+	It("leaves most of a delivery's memory to DuckDB", func(ctx context.Context) {
+		GinkgoT().Setenv("GOMEMLIMIT", "")
+		s.Load("17.csv", rig.ShopHeader+rig.ShopSaturday)
+		var seen limitSpy
+		code, _ := runInPod(ctx, s, s.OutputPlan(), mounts, &seen)
+		Expect(code).To(BeZero())
+		Expect(seen).To(BeEquivalentTo(256 << 20))
 	})
 
 	// logged returns the report on the last line, having seen that each line is JSON and names the Run.

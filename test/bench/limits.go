@@ -38,12 +38,10 @@ func (b *bench) atTheLimits() (contests []contest) {
 			contests = append(contests, contest{name: fmt.Sprintf("At the limit: %s, %s", of.name, way.name), daybook: e})
 		}
 	}
-	long := longRows(50)
-	long.rows = 2000
 	for _, query := range []struct{ name, sql string }{
-		{"a join", "SELECT sales.*, region FROM sales JOIN stores USING (store)"}, {"a sort by an expression", "SELECT * FROM sales ORDER BY -id"},
+		{"a join with itself", "SELECT a.* FROM sales a JOIN sales b USING (note)"}, {"a sort by an expression", "SELECT * FROM sales ORDER BY -id"},
 	} {
-		c := b.toFile("At the limit: rows of 50 KB, "+query.name, dataset{long, 5}, query.sql, ".csv", 0)
+		c := b.toFile("At the limit: rows of 3 KB, "+query.name, dataset{longRows(3), 13}, query.sql, ".csv", 0)
 		contests = append(contests, contest{name: c.name, daybook: c.daybook})
 	}
 	return append(contests, b.longestIntoPostgres(dataset{longest, 4}))

@@ -60,7 +60,7 @@ var _ = Describe("An Output within its limits", func() {
 			s.Output.Worker.ScratchSize = new(resource.MustParse("4Mi"))
 			Expect(s.Deliver()).To(HaveField("RowsWritten", int64(rows)))
 		},
-			Entry("by DuckDB", "a.csv", 20_000), Entry("as Parquet", "a.parquet", 20_000), Entry("by Go", "a.jsonl", 20_000),
+			Entry("as CSV", "a.csv", 20_000), Entry("as Parquet", "a.parquet", 20_000), Entry("as JSON lines", "a.jsonl", 20_000),
 			Entry("beside its plain copy", "a.parquet.gz", 14_000),
 		)
 

@@ -92,9 +92,13 @@ func (s *sandbox) takeOverOrder(ctx context.Context, q Query) (err error) {
 // Run evaluates the query over the same tables, now with their Paths. The relation reads the stored result, whose rows
 // and order are the same each time.
 func (p *Prepared) Run(ctx context.Context, tables []Table) (duckdb.Relation, error) {
-	path, err := p.run(ctx, tables, false)
-	if errors.Is(err, duckdb.ErrMemory) {
-		path, err = p.run(ctx, tables, true)
+	var path string
+	var err error
+	// DuckDB fills what it is given before it uses the disk, and holds rows beside that. So it first gets little.
+	for try, percent := range []int64{30, 45, 60} {
+		if path, err = p.run(ctx, tables, percent, try > 0); !errors.Is(err, duckdb.ErrMemory) {
+			break
+		}
 	}
 	if err != nil {
 		return duckdb.Relation{}, err
@@ -103,13 +107,11 @@ func (p *Prepared) Run(ctx context.Context, tables []Table) (duckdb.Relation, er
 	return duckdb.Scan([]string{path}, p.result.withReadings(filled)), err
 }
 
-func (p *Prepared) run(ctx context.Context, tables []Table, isLastTry bool) (path string, _ error) {
+func (p *Prepared) run(ctx context.Context, tables []Table, percent int64, isFrugal bool) (path string, _ error) {
 	options := p.db.Options()
-	if !isLastTry { // DuckDB fills what it is given before it uses the disk.
-		options.Percent = 30
-	}
+	options.Percent = percent
 	err := inSandbox(ctx, options, func(s *sandbox) (err error) {
-		if s.reviewed = p.reviewed; isLastTry {
+		if s.reviewed = p.reviewed; isFrugal {
 			// This is the only setting by which DuckDB's sort merges 2,048 rows at a time, and not 122,880.
 			if _, err := s.Exec(ctx, "PRAGMA verify_parallelism"); err != nil {
 				return err
