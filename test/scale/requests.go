@@ -11,10 +11,14 @@ import (
 	"strings"
 )
 
-// requests are the API server's own counts, by verb and resource: "PUT runs/status".
-type requests map[string]float64
+// requests are the API server's own figures, by verb and resource: "PUT runs/status".
+type requests map[string]tally
 
-var requestsLine = regexp.MustCompile(`^apiserver_request_total\{.*,resource="(\w+)",.*,subresource="(\w*)",verb="(\w+)".*\} (\S+)`)
+// tally's seconds are from arrival to answer, so they include the waits for etcd and for a processor.
+type tally struct{ count, seconds float64 }
+
+var requestsLine = regexp.MustCompile(
+	`^apiserver_request_duration_seconds_(count|sum)\{.*,resource="(\w+)",.*,subresource="(\w*)",verb="(\w+)".*\} (\S+)`)
 
 // requests leaves out watches, and the leases of the leader and of the API server itself.
 func (c *cluster) requests(ctx context.Context) (requests, error) {
@@ -24,13 +28,22 @@ func (c *cluster) requests(ctx context.Context) (requests, error) {
 	}
 	counts := requests{}
 	for line := range bytes.Lines(text) {
-		if parts := requestsLine.FindSubmatch(line); parts != nil && string(parts[1]) != "leases" && string(parts[3]) != "WATCH" {
-			count, err := strconv.ParseFloat(string(parts[4]), 64)
-			if err != nil {
-				return nil, err
-			}
-			counts[strings.TrimSuffix(fmt.Sprintf("%s %s/%s", parts[3], parts[1], parts[2]), "/")] += count
+		parts := requestsLine.FindStringSubmatch(string(line))
+		if parts == nil || parts[2] == "leases" || parts[4] == "WATCH" {
+			continue
 		}
+		value, err := strconv.ParseFloat(parts[5], 64)
+		if err != nil {
+			return nil, err
+		}
+		kind := strings.TrimSuffix(fmt.Sprintf("%s %s/%s", parts[4], parts[2], parts[3]), "/")
+		sum := counts[kind]
+		if parts[1] == "count" {
+			sum.count += value
+		} else {
+			sum.seconds += value
+		}
+		counts[kind] = sum
 	}
 	if counts.writes() == 0 {
 		return nil, fmt.Errorf("the API server's metrics have no line like %s", requestsLine)
@@ -40,18 +53,18 @@ func (c *cluster) requests(ctx context.Context) (requests, error) {
 
 func (r requests) since(before requests) requests {
 	added := requests{}
-	for kind, count := range r {
-		if count > before[kind] {
-			added[kind] = count - before[kind]
+	for kind, now := range r {
+		if then := before[kind]; now.count > then.count {
+			added[kind] = tally{now.count - then.count, now.seconds - then.seconds}
 		}
 	}
 	return added
 }
 
 func (r requests) writes() (sum float64) {
-	for kind, count := range r {
+	for kind, made := range r {
 		if !strings.HasPrefix(kind, "GET ") && !strings.HasPrefix(kind, "LIST ") {
-			sum += count
+			sum += made.count
 		}
 	}
 	return sum
@@ -60,7 +73,7 @@ func (r requests) writes() (sum float64) {
 func (r requests) String() string {
 	var parts []string
 	for _, kind := range slices.Sorted(maps.Keys(r)) {
-		parts = append(parts, fmt.Sprintf("%.0f %s", r[kind], kind))
+		parts = append(parts, fmt.Sprintf("%.0f %s at %.1f ms", r[kind].count, kind, 1000*r[kind].seconds/r[kind].count))
 	}
 	return strings.Join(parts, ", ")
 }
