@@ -20,9 +20,11 @@ type burst struct {
 	took time.Duration
 	// cpu is the controller's, and serverCPU the API server's.
 	cpu, serverCPU time.Duration
-	requests       requests
-	load           float64
-	jobs           []*metav1.PartialObjectMetadata
+	// serverMiB is what the API server allocated.
+	serverMiB float64
+	requests  requests
+	load      float64
+	jobs      []*metav1.PartialObjectMetadata
 }
 
 // nextDueTime returns the first whole minute before which the schedules can be stored and reconciled.
@@ -43,9 +45,10 @@ func (c *cluster) timeBurst(ctx context.Context, controller program, namespace s
 		return b, err
 	}
 	requestsBefore, requestsErr := c.requests(ctx)
+	allocatedBefore, allocatedErr := c.allocatedMiB(ctx)
 	cpuBefore, cpuErr := cpuTime(controller)
 	serverBefore, serverErr := cpuTime(c.apiServer)
-	if err := errors.Join(requestsErr, cpuErr, serverErr); err != nil {
+	if err := errors.Join(requestsErr, allocatedErr, cpuErr, serverErr); err != nil {
 		return b, err
 	}
 	if time.Now().After(due) {
@@ -66,9 +69,11 @@ func (c *cluster) timeBurst(ctx context.Context, controller program, namespace s
 	cpuAfter, cpuErr := cpuTime(controller)
 	serverAfter, serverErr := cpuTime(c.apiServer)
 	requestsAfter, requestsErr := c.requests(ctx)
+	allocatedAfter, allocatedErr := c.allocatedMiB(ctx)
+	b.serverMiB = allocatedAfter - allocatedBefore
 	b.cpu, b.serverCPU, b.requests = cpuAfter-cpuBefore, serverAfter-serverBefore, requestsAfter.since(requestsBefore)
 	b.load, err = loadAverage()
-	return b, errors.Join(cpuErr, serverErr, requestsErr, err, oneEach(b.jobs))
+	return b, errors.Join(cpuErr, serverErr, requestsErr, allocatedErr, err, oneEach(b.jobs))
 }
 
 func (c *cluster) watchNewJobs(ctx context.Context, namespace string) (watch.Interface, error) {

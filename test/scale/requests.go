@@ -20,9 +20,25 @@ type tally struct{ count, seconds float64 }
 var requestsLine = regexp.MustCompile(
 	`^apiserver_request_duration_seconds_(count|sum)\{.*,resource="(\w+)",.*,subresource="(\w*)",verb="(\w+)".*\} (\S+)`)
 
+func (c *cluster) serverMetrics(ctx context.Context) ([]byte, error) {
+	return c.Client.Discovery().RESTClient().Get().AbsPath("/metrics").DoRaw(ctx)
+}
+
+// allocatedMiB returns all that the API server has ever allocated. Unlike its CPU, that hardly depends on the machine's load.
+func (c *cluster) allocatedMiB(ctx context.Context) (float64, error) {
+	text, err := c.serverMetrics(ctx)
+	if err != nil {
+		return 0, err
+	}
+	_, value, _ := strings.Cut(string(text), "\ngo_memstats_alloc_bytes_total ")
+	var allocated float64
+	_, err = fmt.Sscan(value, &allocated)
+	return allocated / (1 << 20), err
+}
+
 // requests leaves out watches, and the leases of the leader and of the API server itself.
 func (c *cluster) requests(ctx context.Context) (requests, error) {
-	text, err := c.Client.Discovery().RESTClient().Get().AbsPath("/metrics").DoRaw(ctx)
+	text, err := c.serverMetrics(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -17,8 +17,8 @@ type round struct {
 }
 
 func (b burst) String() string {
-	return fmt.Sprintf("%.1f s, with %.1f s of its own CPU and %.1f s of the API server's, at a load of %.1f; %s",
-		b.took.Seconds(), b.cpu.Seconds(), b.serverCPU.Seconds(), b.load, b.requests)
+	return fmt.Sprintf("%.1f s, with %.1f s of its own CPU and %.1f s of the API server's, which allocated %.0f MiB, at a load of %.1f; %s",
+		b.took.Seconds(), b.cpu.Seconds(), b.serverCPU.Seconds(), b.serverMiB, b.load, b.requests)
 }
 
 func (m managerFigures) String() string {
