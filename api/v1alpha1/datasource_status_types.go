@@ -35,6 +35,9 @@ type CatalogStatus struct {
 }
 
 // DatasourceStatus is a Datasource's state. Its facts about the table are copies: the table is the source of truth.
+// ---
+// It has one writer. Managed fields for each of its parts would only slow every request for the object.
+// +structType=atomic
 type DatasourceStatus struct {
 	FeedStatus `json:",inline"`
 

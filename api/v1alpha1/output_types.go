@@ -127,6 +127,9 @@ type OutputSource struct {
 }
 
 // OutputStatus tells how an Output is doing.
+// ---
+// It is atomic for the same reason as DatasourceStatus.
+// +structType=atomic
 type OutputStatus struct {
 	FeedStatus `json:",inline"`
 

@@ -1,6 +1,7 @@
 package operator_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"os/exec"
@@ -145,4 +146,27 @@ var _ = Describe("The manager", func() {
 			Not(ContainElement(MatchRegexp(`duckdb|iceberg|arrow-go|minio|pkg/sftp|excelize|daybook/internal/(worker|connector|data/(read|infer|write$|archive$))`))),
 		))
 	})
+})
+
+var _ = It("A feed's status is one managed field, which a server-side apply neither claims nor replaces", func() {
+	sales := datasource("sales", "30 2 * * *")
+	sales.TypeMeta = metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.KindDatasource}
+	sales.Status.SkippedTimes = 7
+	kubectl("apply", "--server-side", "--filename="+fileOf(sales))
+	observed(read(sales))
+
+	By("going on from the managed fields of an earlier release")
+	stored := read(sales)
+	change(stored, func() {
+		for _, entry := range stored.ManagedFields {
+			if entry.Subresource == "status" {
+				Expect(json.Unmarshal([]byte(`{"f:status":{"f:nextScheduleTime":{},"f:skippedTimes":{}}}`), entry.FieldsV1)).To(Succeed())
+			}
+		}
+	})
+	sales.Spec.StaleAfter = "36h"
+	kubectl("apply", "--server-side", "--filename="+fileOf(sales))
+	observed(read(sales))
+	Expect(read(sales).Status).To(And(HaveField("SkippedTimes", BeZero()), HaveField("NextScheduleTime", beTime("2026-10-18T02:30:00+02:00"))))
+	Expect(json.Marshal(read(sales).ManagedFields)).To(And(ContainSubstring(`{"f:status":{}}`), Not(ContainSubstring("f:nextScheduleTime"))))
 })
