@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 	"os"
+	"time"
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
@@ -21,6 +22,19 @@ func Days(ctx context.Context, p *plan.Plan, env runenv.Env) ([]book.Day, error)
 	}
 	defer k.Close()
 	return k.Book.Days(book.Span{})
+}
+
+// LastRefresh returns that of the table of a Plan's Datasource, or the zero time. It creates nothing.
+func LastRefresh(ctx context.Context, p *plan.Plan, env runenv.Env) (time.Time, error) {
+	k, err := keeper.Read(ctx, env, p)
+	if err != nil {
+		return time.Time{}, err
+	}
+	defer k.Close()
+	if k.Table.Table == nil {
+		return time.Time{}, nil
+	}
+	return k.Table.State().LastRefresh, nil
 }
 
 // History visits entries of the journal of a Plan's feed, in the order of their writing. It creates nothing.

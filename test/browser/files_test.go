@@ -61,7 +61,7 @@ func onManifests() {
 		property("field-spec.files.pattern", "value").Should(Equal("{day:yy}.xlsx{branch}"))
 		press("field-spec.where")
 		fill("spec.where[0].value", "{yesterday}")
-		textOf("notes-spec.where[0].value").Should(Equal("now: 2025-03-04"))
+		textOf("notes-spec.where[0].value").Should(Equal("at 2025-03-05 09:00: 2025-03-04"))
 
 		By("keeping a choice that changes the form, and its focus")
 		focus("field-spec")

@@ -52,6 +52,7 @@ var _ = AfterEach(func() {
 		text, _ := tab.Evaluate("document.body.innerText")
 		AddReportEntry("the page", text)
 	}
+	_, _ = tab.Evaluate("sessionStorage.clear()") // The next spec starts with no draft. A page that is refused has no storage.
 	Expect(tab.Complaints).To(BeEmpty())
 })
 

@@ -31,11 +31,16 @@ func (c *Chromium) Type(text string) (err error) {
 	return err
 }
 
-var keyCodes = map[string]int{"Enter": 13, "ArrowUp": 38, "ArrowDown": 40}
+var keyCodes = map[string]int{"Backspace": 8, "Enter": 13, "ArrowUp": 38, "ArrowDown": 40, "y": 89, "z": 90}
 
-// Press presses and releases Enter, ArrowUp or ArrowDown.
-func (c *Chromium) Press(key string) error {
-	down := fields{"type": "keyDown", "key": key, "windowsVirtualKeyCode": keyCodes[key]}
+// Press presses and releases Backspace, Enter, ArrowUp or ArrowDown.
+func (c *Chromium) Press(key string) error { return c.press(key, 0) }
+
+// PressWithControl presses and releases y or z, while Ctrl is held.
+func (c *Chromium) PressWithControl(key string) error { return c.press(key, 2) }
+
+func (c *Chromium) press(key string, modifiers int) error {
+	down := fields{"type": "keyDown", "key": key, "windowsVirtualKeyCode": keyCodes[key], "modifiers": modifiers}
 	if key == "Enter" {
 		down["text"] = "\r"
 	}

@@ -164,7 +164,11 @@ func (r *Runner) freeze(f v1alpha1.Feed, run *v1alpha1.Run) (*plan.Plan, error) 
 	if faults := check.Feed(f, nil, w).Faults; len(faults) > 0 && len(run.Spec.Variables)+len(run.Spec.Parameters) == 0 {
 		var located []error
 		for _, found := range faults {
-			located = append(located, fmt.Errorf("%s: %w", r.Manifests.position(f, found.Field), found))
+			if at := r.Manifests.position(f, found.Field); at.File != "" {
+				located = append(located, fmt.Errorf("%s: %w", at, found))
+			} else { // A draft is in no file.
+				located = append(located, found)
+			}
 		}
 		return nil, errors.Join(located...)
 	}

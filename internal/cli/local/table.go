@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/cli/reference"
 	"daybook.dev/daybook/internal/data/schema"
@@ -27,4 +29,17 @@ func (r *Runner) Show(ctx context.Context, ds *v1alpha1.Datasource, what v1alpha
 		return err
 	}
 	return worker.Show(ctx, p, r.sizedEnv(r.Volumes, ds.Namespace, ds.Spec.Worker), int(what.Limit), begin, row)
+}
+
+// LastRefresh returns what a Datasource's status would say, from its table.
+func (r *Runner) LastRefresh(ctx context.Context, ds *v1alpha1.Datasource) (*metav1.Time, error) {
+	p, err := r.journalOf(ds)
+	if err != nil {
+		return nil, err
+	}
+	at, err := worker.LastRefresh(ctx, p, r.workerEnv(r.Volumes, p.Namespace))
+	if err != nil || at.IsZero() {
+		return nil, err
+	}
+	return &metav1.Time{Time: at}, nil
 }

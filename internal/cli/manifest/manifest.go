@@ -44,6 +44,14 @@ func (o Object) String() string { return strings.ToLower(o.Kind) + "/" + o.Value
 // At returns where a field such as spec.where[0].value is, or the nearest one around it. "" is the object.
 func (o Object) At(field string) Position { return o.source.at(field) }
 
+// Text returns the object's own document as it is written, with LF at its lines' ends. An item of a List has none.
+func (o Object) Text() string {
+	if o.source.prefix != "" {
+		return ""
+	}
+	return strings.TrimLeft(strings.ReplaceAll(o.source.document.text, "\r\n", "\n"), "\n")
+}
+
 // Position is a line of a file.
 type Position struct {
 	File string

@@ -29,6 +29,9 @@ var kinds = map[string]func() metav1.Object{
 	v1alpha1.KindRun:        func() metav1.Object { return &v1alpha1.Run{} },
 }
 
+// New returns an empty object of one of Daybook's kinds.
+func New(kind string) metav1.Object { return kinds[kind]() }
+
 // tree is an object before its kind is known.
 type tree = map[string]any
 

@@ -39,6 +39,9 @@ var schemas = sync.OnceValue(func() map[string]*spec.Schema {
 	return all
 })
 
+// Schema returns that of one of Daybook's kinds.
+func Schema(kind string) *spec.Schema { return schemas()[kind] }
+
 // checkSchema runs the API server's own validator, after a pass that gives clearer messages for the commonest mistakes.
 func checkSchema(kind string, object tree) []fieldError {
 	schema := schemas()[kind]

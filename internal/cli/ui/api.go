@@ -11,9 +11,7 @@ import (
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
 	"daybook.dev/daybook/internal/cli/ui/days"
-	"daybook.dev/daybook/internal/cli/ui/editor"
 	"daybook.dev/daybook/internal/cli/ui/overview"
-	"daybook.dev/daybook/internal/plan/check"
 )
 
 const (
@@ -36,6 +34,7 @@ func (a *api) register(routes *http.ServeMux) {
 	routes.Handle("POST /api/feeds", call(a.feeds))
 	routes.Handle("POST /api/overview", call(a.overview))
 	routes.Handle("POST /api/calendar", call(a.calendar))
+	routes.Handle("POST /api/starts", call(a.starts))
 	routes.Handle("POST /api/start", call(a.start))
 	routes.Handle("POST /api/review", call(a.review))
 	routes.Handle("POST /api/dry-run", call(a.dryRun))
@@ -128,50 +127,4 @@ func (a *api) calendar(ctx context.Context, r calendarRequest) (answer calendarA
 	entries, err := objects.Entries(ctx, h.Feed, r.Day)
 	detail.Journal = days.Journal(entries)
 	return answer, err
-}
-
-// start returns the YAML of a feed, or of a new one of a kind.
-func (a *api) start(ctx context.Context, r struct{ From string }) (string, error) {
-	objects, err := a.objects(ctx, time.Second)
-	if err != nil {
-		return "", err
-	}
-	if r.From == v1alpha1.KindDatasource || r.From == v1alpha1.KindOutput {
-		return editor.New(r.From, objects.world(a.Namespace, a.Rules))
-	}
-	feed, err := objects.feed(r.From)
-	if err != nil {
-		return "", err
-	}
-	return editor.From(feed)
-}
-
-func (a *api) review(ctx context.Context, r editor.Request) (editor.Answer, error) {
-	objects, err := a.objects(ctx, previewCacheAge)
-	if err != nil {
-		return editor.Answer{}, err
-	}
-	world := func(namespace string) check.World { return objects.world(namespace, a.Rules) }
-	return editor.Review(r, editor.Environment{Namespace: a.Namespace, World: world, Now: a.Now()})
-}
-
-func (a *api) dryRun(ctx context.Context, r editor.Request) (editor.Findings, error) {
-	reviewed, err := a.review(ctx, r)
-	if err == nil {
-		err = reviewed.DryRunErr
-	}
-	if err != nil {
-		return editor.Findings{}, err
-	}
-	if reviewed.IsUpToDate {
-		return editor.Findings{State: days.Succeeded, Headline: "the range is empty, or has caught up with last_refresh: there is nothing to look for"}, nil
-	}
-	if r.At == "" {
-		reviewed.At = time.Time{} // The cluster's clock may be behind this one.
-	}
-	run, err := a.Source.DryRun(ctx, reviewed.Feed, reviewed.At)
-	if err != nil {
-		return editor.Findings{}, err
-	}
-	return editor.FindingsOf(run), nil
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
 	"daybook.dev/daybook/internal/cli/ui/overview"
@@ -16,6 +18,10 @@ type Objects struct {
 	Feeds       []v1alpha1.Feed
 	Calendars   []*v1alpha1.Calendar
 	Connections []*v1alpha1.Connection
+	// Texts has the objects as their files spell them. A cluster keeps none.
+	Texts map[metav1.Object]string
+	// LastRefresh reads that of a Datasource from its table. It is nil on a cluster, where the status has it.
+	LastRefresh func(ctx context.Context, ds *v1alpha1.Datasource) (*metav1.Time, error)
 	// Faults are those of manifests that could not be read.
 	Faults []string
 	// Days reads the book of one of the Feeds. runs are that feed's.

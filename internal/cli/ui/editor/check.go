@@ -4,13 +4,16 @@ import (
 	"errors"
 	"regexp"
 	"strings"
+	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kubeyaml "sigs.k8s.io/yaml"
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/cli/manifest"
 	"daybook.dev/daybook/internal/plan/check"
-	"daybook.dev/daybook/internal/plan/lookup"
+	"daybook.dev/daybook/internal/plan/connections"
+	"daybook.dev/daybook/internal/plan/findings"
 )
 
 // Level is the severity of a Note.
@@ -30,13 +33,13 @@ type Note struct {
 }
 
 // located takes a fault of package manifest apart: "stdin:7: datasource/sales: spec.mode: should be one of …".
-var located = regexp.MustCompile(`(?s)^stdin:(\d+): (?:(?:datasource|output)/\S*: (?:([\w.\[\]]+): )?)?(.*)`)
+var located = regexp.MustCompile(`(?s)^stdin:(\d+): (?:(?:datasource|output|connection|calendar)/\S*: (?:([\w.\[\]]+): )?)?(.*)`)
 
 // load validates a draft as the API server does before it asks the webhook.
-func load(text, namespace string) (v1alpha1.Feed, []Note) {
+func load(text, namespace string) (metav1.Object, []Note) {
 	set, err := manifest.Load([]string{"-"}, strings.NewReader(text), namespace)
 	if err != nil {
-		return nil, []Note{{Level: levelFault, Text: errNotOneFeed.Error()}}
+		return nil, []Note{{Level: levelFault, Text: errNotOneManifest.Error()}}
 	}
 	var faults []Note
 	for _, fault := range set.Faults {
@@ -51,50 +54,84 @@ func load(text, namespace string) (v1alpha1.Feed, []Note) {
 	if len(faults) > 0 {
 		return nil, faults
 	}
-	for _, o := range set.Objects {
-		if feed, ok := o.Value.(v1alpha1.Feed); ok {
-			return feed, nil
-		}
+	if len(set.Objects) > 0 {
+		return set.Objects[0].Value, nil
 	}
 	return nil, []Note{{Level: levelFault, Text: "write " + v1alpha1.GroupVersion.String(), path: "apiVersion"}}
 }
 
 // unreadable prefers the message of the check command to that of the form's own parser.
 func unreadable(text, namespace string, cause error) []Note {
-	if _, faults := load(text, namespace); len(faults) > 0 && !errors.Is(cause, errNotOneFeed) {
+	if _, faults := load(text, namespace); len(faults) > 0 && !errors.Is(cause, errNotOneManifest) {
 		return faults
 	}
 	return []Note{{Level: levelFault, Text: cause.Error()}}
 }
 
-// checkDraft returns the draft, as far as it can be read, and what admission would say of it.
-func checkDraft(text, namespace, kind string, w check.World) (feed v1alpha1.Feed, notes []Note, absent []string) {
-	if feed, notes = load(text, namespace); feed == nil {
+// checked is what admission would say of a draft.
+type checked struct {
+	// feed is the draft as far as it can be read, or nil.
+	feed   v1alpha1.Feed
+	notes  []Note
+	absent []string
+}
+
+func checkDraft(d *document, namespace string, w check.World, lastRefresh func(*v1alpha1.Datasource) (*metav1.Time, error)) (c checked) {
+	object, notes := load(d.String(), namespace)
+	if c.notes = notes; object == nil {
 		// Go on, so that one empty field does not hide the previews of all the others.
-		feed = lookup.NewFeed(kind)
-		if kubeyaml.Unmarshal([]byte(text), feed) != nil {
-			return nil, notes, nil
+		if object = manifest.New(d.text("kind")); kubeyaml.Unmarshal([]byte(d.String()), object) != nil {
+			return c
 		}
-		feed.SetNamespace(namespace)
+		object.SetNamespace(namespace)
 	}
-	verdict := check.Feed(feed, adoptStored(feed, w), w)
+	switch object := object.(type) {
+	case *v1alpha1.Calendar:
+		c.add(check.Calendar(object, w.At))
+	case *v1alpha1.Connection:
+		c.add(connections.Check(object))
+	case v1alpha1.Feed:
+		stored := adoptStored(object, w)
+		if ds, ok := object.(*v1alpha1.Datasource); ok && stored != nil && lastRefresh != nil && strings.Contains(d.String(), "last_refresh") {
+			var err error
+			if ds.Status.LastRefresh, err = lastRefresh(stored.(*v1alpha1.Datasource)); err != nil {
+				c.notes = append(c.notes, Note{Level: levelWarning, Text: "the previews lack the table's last_refresh: " + err.Error()})
+			}
+		}
+		c.feed = object
+		c.add(check.Feed(object, stored, w))
+	}
+	return c
+}
+
+// add leaves out the faults of fields that have one already.
+func (c *checked) add(verdict findings.Verdict) {
 	refused := map[string]bool{}
-	for _, note := range notes {
+	for _, note := range c.notes {
 		refused[note.path] = true
 	}
 	for _, fault := range verdict.Faults {
 		if !refused[fault.Field] && !refused[strings.TrimSuffix(fault.Field, ".name")] {
-			notes = append(notes, Note{levelFault, fault.ErrorBody(), fault.Field})
+			c.notes = append(c.notes, Note{levelFault, fault.ErrorBody(), fault.Field})
 		}
 	}
 	for _, preview := range verdict.Previews {
-		notes = append(notes, Note{levelPreview, preview.Text, preview.Field})
+		c.notes = append(c.notes, Note{levelPreview, preview.Text, preview.Field})
 	}
 	for _, warning := range verdict.Warnings {
 		path, text, _ := strings.Cut(warning, ": ")
-		notes = append(notes, Note{levelWarning, text, path})
+		c.notes = append(c.notes, Note{levelWarning, text, path})
 	}
-	return feed, notes, verdict.Absent
+	c.absent = verdict.Absent
+}
+
+// dateWith has the previews name a time that is not the present.
+func (c *checked) dateWith(at time.Time) {
+	for i, note := range c.notes {
+		if text, isOne := strings.CutPrefix(note.Text, "now: "); isOne && note.Level == levelPreview {
+			c.notes[i].Text = at.Format("at 2006-01-02 15:04: ") + text
+		}
+	}
 }
 
 // adoptStored returns the feed that saving the draft would update, or nil, and gives the draft its status.

@@ -1,153 +1,137 @@
 package editor
 
 import (
+	"cmp"
 	"errors"
-	"io"
+	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"daybook.dev/daybook/internal/cli/ui/editor/yamltext"
 )
 
-// document is a draft's YAML. An edit keeps its comments, its order and the fields that the form does not show.
-type document struct{ top *yaml.Node }
-
-func parse(text string) (document, error) {
-	var top yaml.Node
-	decoder := yaml.NewDecoder(strings.NewReader(text))
-	if err := decoder.Decode(&top); err != nil && !errors.Is(err, io.EOF) {
-		return document{}, err
-	}
-	if len(top.Content) == 0 || top.Content[0].Kind != yaml.MappingNode || !errors.Is(decoder.Decode(&yaml.Node{}), io.EOF) {
-		return document{}, errNotOneFeed
-	}
-	return document{&top}, nil
+// document is a draft's YAML while the form's edits are made in it. Whatever they take away goes only at the end, so a
+// field that is cleared and filled again, or a block that is chosen again, still has its place and its comments.
+type document struct {
+	yamltext.Document
+	// cleared are the fields to remove, each with the path of what must stay though that leaves it empty.
+	cleared map[string]string
+	// chosen, unless it is empty, is the one of blocks that stays.
+	chosen string
+	blocks []string
 }
 
-func (d document) encode() (string, error) {
-	var text strings.Builder
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	err := errors.Join(encoder.Encode(d.top), encoder.Close())
-	return text.String(), err
-}
-
-// steps splits a path as the checker writes it: spec.where[0].value.
-func steps(path string) []string {
-	return strings.FieldsFunc(path, func(r rune) bool { return r == '.' || r == '[' || r == ']' })
-}
-
-// place returns the index in a node's content of the value that a step names, or -1.
-func place(node *yaml.Node, step string) int {
-	if i, err := strconv.Atoi(step); err == nil && node.Kind == yaml.SequenceNode && i < len(node.Content) {
-		return i
+func parse(text string) (*document, error) {
+	parsed, err := yamltext.Parse(text)
+	if errors.Is(err, yamltext.ErrNotOneMapping) {
+		err = errNotOneManifest
 	}
-	for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
-		if node.Content[i].Value == step {
-			return i + 1
-		}
-	}
-	return -1
+	return &document{Document: parsed, cleared: map[string]string{}}, err
 }
 
 // find returns nil when the path leads nowhere.
-func (d document) find(path string) *yaml.Node { return d.follow(steps(path)) }
+func (d *document) find(path string) *yaml.Node { return d.Find(yamltext.ParsePath(path)) }
 
-func (d document) follow(path []string) *yaml.Node {
-	node := d.top.Content[0]
-	for _, step := range path {
-		i := place(node, step)
-		if i < 0 {
-			return nil
-		}
-		if node = node.Content[i]; node.Alias != nil {
-			node = node.Alias
-		}
-	}
-	return node
-}
-
-func (d document) text(path string) string {
+func (d *document) text(path string) string {
 	if node := d.find(path); node != nil && node.Tag != "!!null" {
 		return node.Value
 	}
 	return ""
 }
 
-func (d document) items(path string) []*yaml.Node {
+func (d *document) items(path string) (items []*yaml.Node) {
 	if node := d.find(path); node != nil && node.Kind == yaml.SequenceNode {
-		return node.Content
+		for _, item := range node.Content {
+			items = append(items, cmp.Or(item.Alias, item))
+		}
 	}
-	return nil
+	return items
 }
 
-func (d document) lines(path string) (lines []string) {
+func (d *document) lines(path string) (lines []string) {
 	for _, item := range d.items(path) {
 		lines = append(lines, item.Value)
 	}
 	return lines
 }
 
-func (d document) set(path string, value *yaml.Node) {
-	node := d.top.Content[0]
-	for _, step := range steps(path) {
-		i := place(node, step)
-		if i < 0 {
-			if node.Kind != yaml.MappingNode {
-				*node = yaml.Node{Kind: yaml.MappingNode}
-			}
-			node.Content = append(node.Content, scalar(step), &yaml.Node{})
-			i = len(node.Content) - 1
+func (d *document) set(path string, value *yaml.Node) (err error) {
+	if d.Document, err = d.Set(yamltext.ParsePath(path), value); err == nil {
+		delete(d.cleared, path)
+	}
+	return err
+}
+
+func (d *document) setJSON(path, text string) error {
+	node, err := yamltext.FromJSON(text)
+	if err != nil {
+		return err
+	}
+	return d.set(path, node)
+}
+
+// clear fails at once if the field could not be removed.
+func (d *document) clear(path, kept string) error {
+	_, err := d.Remove(yamltext.ParsePath(path))
+	if err == nil {
+		d.cleared[path] = kept
+	}
+	return err
+}
+
+// remove also takes away what that leaves empty, below the path kept.
+func (d *document) remove(text, kept string) (err error) {
+	path := yamltext.ParsePath(text)
+	if d.Find(path) == nil {
+		return nil
+	}
+	for len(path.Parent()) > len(yamltext.ParsePath(kept)) && isSingle(d.Find(path.Parent())) {
+		path = path.Parent()
+	}
+	d.Document, err = d.Remove(path)
+	return err
+}
+
+func isSingle(node *yaml.Node) bool {
+	return len(node.Content) == 1 || node.Kind == yaml.MappingNode && len(node.Content) == 2
+}
+
+// removeCleared removes the cleared fields whose paths have a prefix.
+func (d *document) removeCleared(prefix string) (err error) {
+	for _, path := range slices.Sorted(maps.Keys(d.cleared)) {
+		if strings.HasPrefix(path, prefix) {
+			err = cmp.Or(err, d.remove(path, d.cleared[path]))
+			delete(d.cleared, path)
 		}
-		if node = node.Content[i]; node.Alias != nil {
-			node = node.Alias
+	}
+	return err
+}
+
+// choose makes a block the spec's only one among several. One that it lacks starts as some JSON.
+func (d *document) choose(block string, among []string, start string) (err error) {
+	for _, other := range among {
+		if _, err := d.Remove(yamltext.Path{"spec", other}); err != nil && other != block {
+			return err
 		}
 	}
-	value.Anchor, value.HeadComment, value.LineComment, value.FootComment = node.Anchor, node.HeadComment, node.LineComment, node.FootComment
-	*node = *value
+	if d.find("spec."+block) == nil {
+		err = d.setJSON("spec."+block, start)
+	}
+	if err == nil {
+		d.chosen, d.blocks = block, among
+	}
+	return err
 }
 
-func (d document) remove(path string) {
-	all := steps(path)
-	parent := d.follow(all[:len(all)-1])
-	if parent == nil {
-		return
+// finish takes away what the edits have left behind.
+func (d *document) finish() error {
+	err := d.removeCleared("")
+	for _, other := range d.blocks {
+		if other != d.chosen {
+			err = cmp.Or(err, d.remove("spec."+other, "spec"))
+		}
 	}
-	switch i := place(parent, all[len(all)-1]); {
-	case i < 0:
-	case parent.Kind == yaml.MappingNode:
-		parent.Content = slices.Delete(parent.Content, i-1, i+1)
-	default:
-		parent.Content = slices.Delete(parent.Content, i, i+1)
-	}
-}
-
-// scalar returns text that stays text for kubectl, which reads a bare no as false.
-func scalar(text string) *yaml.Node {
-	node := &yaml.Node{}
-	if err := node.Encode(text); err != nil || node.Value != text || strings.ContainsAny(text, "{*") && !strings.Contains(text, "\n") {
-		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text, Style: yaml.DoubleQuotedStyle}
-	}
-	return node
-}
-
-// fromJSON returns a value as people write it in YAML.
-func fromJSON(text string) (*yaml.Node, error) {
-	var top yaml.Node
-	// YAML may not be indented with tabs, and JSON holds them only as spacing.
-	if err := yaml.Unmarshal([]byte(strings.ReplaceAll(text, "\t", " ")), &top); err != nil {
-		return nil, err
-	}
-	restyle(top.Content[0])
-	return top.Content[0], nil
-}
-
-func restyle(node *yaml.Node) {
-	if node.Style = 0; node.Tag == "!!str" {
-		*node = *scalar(node.Value)
-	}
-	for _, inner := range node.Content {
-		restyle(inner)
-	}
+	return err
 }

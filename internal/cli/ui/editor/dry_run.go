@@ -3,7 +3,9 @@ package editor
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -65,6 +67,8 @@ type List struct {
 	Lines []string   `json:"lines"`
 }
 
+var withoutPaths = regexp.MustCompile(`(?s)^(would write \S+ rows?) to .*?(, with the columns .*)?$`)
+
 // FindingsOf describes an ended dry run.
 func FindingsOf(run *v1alpha1.Run) Findings {
 	f := Findings{State: days.StateOf(run), Headline: status.ProgressOf(run).Message}
@@ -80,8 +84,8 @@ func FindingsOf(run *v1alpha1.Run) Findings {
 	if f.State != days.Failed {
 		f.Headline = report.Summary(result)
 	}
-	if report.WouldFail(result) != nil {
-		f.State = days.Failed
+	if why := report.WouldFail(result); why != nil {
+		f.State, f.Headline = days.Failed, why.Error()
 	}
 	if missing := result.Missing; missing != nil {
 		lines := missing.Sample
@@ -90,8 +94,17 @@ func FindingsOf(run *v1alpha1.Run) Findings {
 		}
 		add(report.Count(missing.Count, "value")+" without a file", days.Missing, lines)
 	}
-	add("Found", days.Succeeded, result.Found)
-	add("Would write", days.Succeeded, result.Written)
-	add("Notes", days.Neutral, result.Notes)
+	found := result.Found
+	if len(result.Written) > 0 && len(found) > 0 && strings.HasPrefix(found[0], "would write ") {
+		// It would repeat the paths.
+		if found = found[1:]; f.State != days.Failed {
+			f.Headline = withoutPaths.ReplaceAllString(result.Found[0], "$1$2")
+		}
+	}
+	add("Found", days.Succeeded, found)
+	if f.State != days.Failed {
+		add("Would write", days.Succeeded, result.Written)
+	}
+	add("Notes", days.Neutral, slices.DeleteFunc(slices.Clone(result.Notes), func(note string) bool { return note == f.Headline }))
 	return f
 }

@@ -54,7 +54,7 @@ func reviewAt(at, text string, pathsAndValues ...string) answer {
 	for i := 0; i < len(pathsAndValues); i += 2 {
 		request.Edits = append(request.Edits, editor.Edit{Path: pathsAndValues[i], Value: pathsAndValues[i+1]})
 	}
-	return answer{must(editor.Review(request, editor.Environment{Namespace: "shop", World: world, Now: now}))}
+	return answer{editor.Review(request, editor.Environment{Namespace: "shop", World: world, Now: now})}
 }
 
 func review(text string, pathsAndValues ...string) answer {
@@ -98,7 +98,7 @@ var _ = Describe("a field", func() {
 
 	It("is previewed on the draft's clock, as if it were another time", func() {
 		a := reviewAt("2026-10-24T23:30", fresh("Output"), "spec.timeZone", "Europe/Rome", "spec.schedule", "30 2 * * *", "spec.file.name", "{now:utc}.csv")
-		Expect(a.under("spec.file.name")).To(Equal("preview now: 2026-10-24T21:30:00Z.csv"))
+		Expect(a.under("spec.file.name")).To(Equal("preview at 2026-10-24 23:30: 2026-10-24T21:30:00Z.csv"))
 		Expect(a.When[:3]).To(HaveExactElements("runs after each refresh of datasource/stock", "runs Sun 2026-10-25 02:30 +02:00", "runs Mon 2026-10-26 02:30 +01:00"))
 	})
 
@@ -164,7 +164,11 @@ var _ = Describe("an edit", func() {
 	})
 
 	DescribeTable("puts another block in place of the old, which then lacks only what the form asks for", func(kind, block string, edits ...string) {
-		a := review(fresh(kind), append([]string{"spec", block, "spec." + block + ".connectionRef.name", "other"}, edits...)...)
+		other := "database"
+		if block == other {
+			other = "file"
+		}
+		a := review(review(fresh(kind), "spec", other).YAML, append([]string{"spec", block, "spec." + block + ".connectionRef.name", "other"}, edits...)...)
 		Expect(a.Faults).To(BeZero(), "%s%s", a.YAML, texts(a.Notes))
 		Expect(a.field("spec").Value).To(Equal(block))
 	},
@@ -195,7 +199,7 @@ var _ = DescribeTable("YAML with a fault outside the form", func(change func(str
 	Entry("a change that only an update is refused", strings.NewReplacer("path: stock", "path: other").Replace, true, "spec.table.path: Forbidden: the table cannot be moved"),
 	Entry("another group", strings.NewReplacer("daybook.dev/", "example.com/").Replace, true, "apiVersion: write daybook.dev/v1alpha1"),
 	Entry("a brace without quotes", strings.NewReplacer(`"{day:MMdd}.csv"`, "{day}.csv").Replace, false, "pattern: a value that starts with { needs quotes"),
-	Entry("another kind", strings.NewReplacer("Datasource", "Connection").Replace, false, "write one manifest"),
+	Entry("another kind", strings.NewReplacer("Datasource", "Run").Replace, false, "write one manifest"),
 	Entry("two manifests", func(text string) string { return text + "---\n" + text }, false, "write one manifest"),
 	Entry("nothing", func(string) string { return "" }, false, "write one manifest"),
 )

@@ -5,13 +5,14 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	kubeyaml "sigs.k8s.io/yaml"
 
-	"daybook.dev/daybook/api/v1alpha1"
+	"daybook.dev/daybook/internal/cli/ui/editor/yamltext"
 )
 
 // Control is the kind of input that a Field has.
@@ -51,12 +52,17 @@ type Field struct {
 	Fields       []*Field      `json:"fields"`
 	Placeholders []Placeholder `json:"placeholders"`
 	Notes        []Note        `json:"notes"`
+	ReadOnly     bool          `json:"readOnly"`
+	// Noun is what one of its rows is called.
+	Noun string `json:"noun"`
 
 	accepts    names
 	keepsEmpty bool
 	newRow     string
-	// optional is the path of the block that goes when the field is emptied.
-	optional string
+	// isLiteral says that the value is a number or a boolean.
+	isLiteral bool
+	// kept is the block or the row around the field, which stays when it is empty.
+	kept string
 }
 
 // Edit is a new value for a Field.
@@ -79,84 +85,126 @@ func flatten(sections []Section) (all []*Field) {
 	return all
 }
 
-func (f *Field) read(d document) {
-	switch node := d.find(f.Path); f.Control {
+func (f *Field) isPressed() bool {
+	return f.Control == controlBlock || f.Control == controlRows || f.Control == controlRow
+}
+
+func (f *Field) read(d *document) {
+	node := d.find(f.Path)
+	switch f.Control {
 	case controlBlock, controlRows, controlRow:
 	case controlLines:
-		f.Value = strings.Join(d.lines(f.Path), "\n")
+		var lines []string
+		for _, item := range d.lines(f.Path) {
+			lines = append(lines, asLine(item))
+		}
+		f.Value = strings.Join(lines, "\n")
 	case controlJSON:
 		f.Value = asJSON(node)
 	default:
-		f.Value = d.text(f.Path)
+		if f.Value = d.text(f.Path); f.Control == controlText && strings.Contains(f.Value, "\n") {
+			f.Control = controlCode // An input would drop the line breaks.
+		}
+	}
+	if f.ReadOnly = d.IsShared(yamltext.ParsePath(f.Path)); f.ReadOnly {
+		f.Hint = "An anchor ties this to another field, so change it in the YAML"
 	}
 }
 
-// asJSON gives "" for what is no JSON. The checker then says why.
-func asJSON(node *yaml.Node) string {
-	if node == nil {
-		return ""
+// asLine quotes an item that would not come back from a line of its own.
+func asLine(item string) string {
+	if strings.TrimSpace(item) == "" || strings.Contains(item, "\n") || fromLine(item) != item {
+		return strconv.Quote(item)
 	}
+	return item
+}
+
+func fromLine(line string) string {
+	if item, err := strconv.Unquote(line); err == nil && line[0] == '"' && asLine(item) != item {
+		return item
+	}
+	return line
+}
+
+// asJSON keeps the order of the keys, and gives "" for what is no JSON. The checker then says why.
+func asJSON(node *yaml.Node) string {
 	var indented bytes.Buffer
-	text, _ := yaml.Marshal(node)
-	if compact, err := kubeyaml.YAMLToJSON(text); err != nil || json.Indent(&indented, compact, "", "  ") != nil {
+	if node == nil || json.Indent(&indented, appendJSON(nil, node), "", "  ") != nil {
 		return ""
 	}
 	return indented.String()
 }
 
-func (f *Field) write(d document, value string) error {
+func appendJSON(out []byte, node *yaml.Node) []byte {
+	switch node = cmp.Or(node.Alias, node); {
+	case node.Kind != yaml.ScalarNode:
+		brackets, separators := "[]", ",,"
+		if node.Kind == yaml.MappingNode {
+			brackets, separators = "{}", ",:"
+		}
+		out = append(out, brackets[0])
+		for i, inner := range node.Content {
+			if i > 0 {
+				out = append(out, separators[i%2])
+			}
+			out = appendJSON(out, inner)
+		}
+		return append(out, brackets[1])
+	case node.Tag == "!!null":
+		return append(out, "null"...)
+	case node.Tag != "!!str" && json.Valid([]byte(node.Value)):
+		return append(out, node.Value...)
+	default:
+		quoted := bytes.NewBuffer(out)
+		encoder := json.NewEncoder(quoted)
+		encoder.SetEscapeHTML(false)
+		_ = encoder.Encode(node.Value) // A string cannot fail.
+		return quoted.Bytes()
+	}
+}
+
+func (f *Field) write(d *document, value string) error {
 	switch {
+	case f.Control == controlBlock && !slices.Contains(f.Options, value):
+		return fmt.Errorf("choose one of %s", strings.Join(f.Options, ", "))
 	case f.Control == controlBlock:
-		return f.chooseBlock(d, value)
+		return d.choose(value, f.Options, cmp.Or(newBlocks[d.text("kind")][value], "{}"))
+	case f.Control == controlRows && len(d.items(f.Path)) == 0:
+		return d.setJSON(f.Path, "["+f.newRow+"]")
 	case f.Control == controlRows:
-		row, err := fromJSON(f.newRow)
-		if err == nil {
-			d.set(f.Path, &yaml.Node{Kind: yaml.SequenceNode, Content: append(d.items(f.Path), row)})
-		}
-		return err
+		return d.setJSON(fmt.Sprintf("%s[%d]", f.Path, len(d.items(f.Path))), f.newRow)
 	case f.Control == controlRow:
-		list := f.Path[:strings.LastIndex(f.Path, "[")]
-		if d.remove(f.Path); len(d.items(list)) == 0 {
-			d.remove(list)
-		}
-	case value == "" && !f.keepsEmpty:
-		d.remove(cmp.Or(f.optional, f.Path))
+		// The rows after it are about to have other paths.
+		return cmp.Or(d.removeCleared(f.Path[:strings.LastIndex(f.Path, "[")]), d.remove(f.Path, f.kept))
+	case value == "" && !f.keepsEmpty, f.Control == controlLines && strings.TrimSpace(value) == "":
+		return d.clear(f.Path, f.kept)
 	case f.Control == controlJSON, f.Control == controlCheck:
 		if err := json.Unmarshal([]byte(value), new(json.RawMessage)); err != nil {
 			return fmt.Errorf("this is not JSON, so the YAML keeps what it had: %w", err)
 		}
-		return setJSON(d, f.Path, value)
+		return d.setJSON(f.Path, value)
 	case f.Control == controlLines:
 		list := &yaml.Node{Kind: yaml.SequenceNode}
 		for line := range strings.SplitSeq(value, "\n") {
 			if strings.TrimSpace(line) != "" {
-				list.Content = append(list.Content, scalar(line))
+				list.Content = append(list.Content, f.nodeOf(fromLine(line), d.items(f.Path)))
 			}
 		}
-		d.set(f.Path, list)
+		return d.set(f.Path, list)
 	default:
-		d.set(f.Path, scalar(value))
+		return d.set(f.Path, f.nodeOf(value, nil))
 	}
-	return nil
 }
 
-func (f *Field) chooseBlock(d document, name string) error {
-	if !slices.Contains(f.Options, name) {
-		return fmt.Errorf("choose one of %s", strings.Join(f.Options, ", "))
-	}
-	for _, other := range f.Options {
-		d.remove("spec." + other)
-	}
-	if name == "database" && d.text("kind") == v1alpha1.KindDatasource {
-		return setJSON(d, "spec."+name, `{"connectionRef": {}}`)
-	}
-	return setJSON(d, "spec."+name, newBlocks[name])
-}
+var numberOrBoolean = regexp.MustCompile(`^(0|-?[1-9]\d*|true|false)$`)
 
-func setJSON(d document, path, text string) error {
-	node, err := fromJSON(text)
-	if err == nil {
-		d.set(path, node)
+// nodeOf gives back an item that is there already, which may be of another type than the field's.
+func (f *Field) nodeOf(text string, items []*yaml.Node) *yaml.Node {
+	if i := slices.IndexFunc(items, func(item *yaml.Node) bool { return item.Value == text }); i >= 0 {
+		return items[i]
 	}
-	return err
+	if f.isLiteral && numberOrBoolean.MatchString(text) {
+		return &yaml.Node{Kind: yaml.ScalarNode, Value: text}
+	}
+	return yamltext.Text(text)
 }

@@ -25,7 +25,7 @@ type Placeholder struct {
 }
 
 // placeholdersOf lists what each kind of field accepts. feed is nil for a draft that cannot be read.
-func placeholdersOf(d document, feed v1alpha1.Feed, w check.World) map[names][]Placeholder {
+func placeholdersOf(d *document, feed v1alpha1.Feed, w check.World) map[names][]Placeholder {
 	declared := placeholders.Declarations{
 		Side: placeholders.Datasource, Variables: d.lines("spec.variables"), Parameters: d.lines("spec.parameters"),
 		InitialLastRefresh: d.text("spec.initialLastRefresh"),

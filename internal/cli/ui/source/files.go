@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
 	"daybook.dev/daybook/internal/cli/local"
@@ -32,7 +34,7 @@ func (f *Files) Objects(context.Context) (ui.Objects, error) {
 	if err != nil {
 		return ui.Objects{}, err
 	}
-	objects := ui.Objects{Feeds: r.Manifests.Feeds}
+	objects := ui.Objects{Feeds: r.Manifests.Feeds, Texts: map[metav1.Object]string{}, LastRefresh: r.LastRefresh}
 	objects.Days = func(ctx context.Context, feed v1alpha1.Feed, _ []v1alpha1.Run) ([]book.Day, error) {
 		return r.Days(ctx, feed)
 	}
@@ -41,6 +43,7 @@ func (f *Files) Objects(context.Context) (ui.Objects, error) {
 		return entries, err
 	}
 	for _, o := range r.Manifests.Objects {
+		objects.Texts[o.Value] = o.Text()
 		switch value := o.Value.(type) {
 		case *v1alpha1.Calendar:
 			objects.Calendars = append(objects.Calendars, value)

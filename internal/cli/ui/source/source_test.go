@@ -78,6 +78,22 @@ var _ = Describe("Files", func() {
 		Expect(objects.Entries(ctx, sales, "2026-10-16")).To(And(HaveEach(HaveField("Day", "2026-10-16")), ContainElement(HaveField("Name", HaveSuffix("MI/sales_20261016.csv")))))
 	})
 
+	It("give the last_refresh of the table, and none before there is one", func(ctx context.Context) {
+		runner := files.Runner
+		runner.Manifests, _ = files.Load()
+		objects, err := files.Objects(ctx)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(objects.LastRefresh(ctx, sales)).To(BeNil())
+		run, err := runner.Run(ctx, v1alpha1.TriggerCLI, sales, v1alpha1.RunSpec{}, runner.Now())
+		Expect(err).NotTo(HaveOccurred())
+		Expect(objects.LastRefresh(ctx, sales)).To(HaveField("Time", BeTemporally("==", run.Status.Result.LastRefresh.Time)))
+	})
+
+	It("name no file and line for the fault of a draft", func(ctx context.Context) {
+		sales.Spec.Files.Pattern = "{dya}"
+		Expect(files.DryRun(ctx, sales, time.Time{})).To(HaveField("Status.Conditions", ContainElement(HaveField("Message", HavePrefix("spec.files.pattern: ")))))
+	})
+
 	It("give a suggested command their own flags", func() {
 		Expect(files.Flags("default")).To(Equal("-f sales.yaml --volume 'outbox=my out'"))
 		Expect(files.Flags("shop")).To(HaveSuffix(" -n shop"))

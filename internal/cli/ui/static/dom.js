@@ -90,7 +90,8 @@ export const badge = (state, words = states[state].words) => element("span", { c
 export function copyButton(text) {
   const button = element("button", { type: "button", "aria-live": "polite", click: () => attempt(copy) }, "Copy");
   async function copy() {
-    await navigator.clipboard.writeText(text());
+    button.textContent = "Copy";
+    await navigator.clipboard.writeText(await text());
     button.textContent = "Copied";
     setTimeout(() => (button.textContent = "Copy"), 1500);
   }

@@ -1,49 +1,77 @@
-// The YAML is the draft. The server applies the form's edits to it, and says what to show.
+// The server makes the form's edits in the draft's YAML, and says what to show.
 import { ask, attempt, badge, byId, copyButton, draw, each, element, link } from "./dom.js";
+import { Draft } from "./draft.js";
 import { drawForm, fit, noteItems } from "./form.js";
 
 const typingPause = 80;
 const yaml = byId("yaml");
-// edits holds what was typed in the form, and is not yet in the YAML.
-const edits = new Map();
-// lastEdit stays as it was typed, with the blank line or the spacing that the YAML does not keep.
-let lastEdit = [];
-let from, timer;
-let reviewing = Promise.resolve();
+// drafts keeps each one's steps to undo, by what it started from.
+const drafts = new Map();
+let from, draft, timer;
+// shown is the state of the draft that the YAML on the page has, but for its refused edits.
+let shown = {};
+// typed stays as it was, with the blank line or the spacing that the YAML does not keep.
+let typed = new Map();
 let checking = new AbortController();
 
 byId("zones").append(...["UTC", ...Intl.supportedValuesOf("timeZone")].map((value) => element("option", { value })));
-byId("copy-yaml").append(copyButton(() => yaml.value));
+byId("copy-yaml").append(copyButton(wholeYAML));
 byId("form").addEventListener("submit", (event) => event.preventDefault());
 byId("start").addEventListener("change", (event) => (location.hash = link("editor", { from: event.target.value })));
 byId("check").addEventListener("click", check);
-byId("at").addEventListener("input", changed);
+// A date without its time is no input, since the value stays empty.
+for (const event of ["input", "keyup", "blur"]) byId("at").addEventListener(event, () => moment() !== shown.at && changed());
 byId("now").addEventListener("click", () => {
   byId("at").value = "";
   changed();
 });
+byId("discard").addEventListener("click", () => step("discard"));
 yaml.addEventListener("input", () => {
-  lastEdit = [];
+  const unseen = draft.state.edits.filter((edit) => !shown.state?.edits.includes(edit));
+  typed = new Map();
+  draft.write(yaml.value, [...new Set([...(shown.refused ?? []), ...unseen])]);
   changed();
 });
+// The browser's own undo knows nothing of what the form has done to the YAML.
+addEventListener("keydown", (event) => {
+  const key = event.key.toLowerCase();
+  if (byId("editor").hidden || !(event.ctrlKey || event.metaKey) || event.altKey || !["z", "y"].includes(key)) return;
+  event.preventDefault();
+  step(key === "y" || event.shiftKey ? "redo" : "undo");
+});
+byId("editor").addEventListener("beforeinput", (event) => {
+  const way = { historyUndo: "undo", historyRedo: "redo" }[event.inputType];
+  if (!way) return;
+  event.preventDefault();
+  step(way);
+});
 
-export async function show(parameters, feeds, signal) {
-  const starts = [{ id: "Datasource", label: "a new Datasource" }, { id: "Output", label: "a new Output" }, ...feeds];
+export async function show(parameters, _, signal) {
+  const starts = await ask("starts", {}, signal);
   const wanted = parameters.from ?? from ?? starts[0].id;
   draw(byId("start"), starts, () => starts.map(({ id, label }) => element("option", { value: id }, label)));
-  byId("start").value = wanted;
-  if (wanted !== from) {
-    yaml.value = await ask("start", { from: wanted }, signal);
-    [from, lastEdit] = [wanted, []];
-    edits.clear();
+  byId("start").value = from ?? wanted;
+  const origin = await ask("start", { from: wanted }, signal);
+  if (!drafts.get(wanted)?.isChanged) drafts.set(wanted, new Draft(wanted, origin));
+  if (draft !== drafts.get(wanted)) {
+    [from, draft, shown, typed] = [wanted, drafts.get(wanted), {}, new Map()];
+    yaml.value = draft.state.yaml;
     forgetFindings();
   }
+  [draft.origin, byId("start").value] = [origin, wanted];
   await review();
 }
 
-function edit(path, value) {
-  edits.set(path, value);
-  lastEdit = [path, value];
+function edit(path, value, isPressed) {
+  typed = new Map(isPressed ? [] : [[path, value]]);
+  draft.edit(path, value, isPressed);
+  changed();
+}
+
+function step(way) {
+  if (!draft) return;
+  draft[way]();
+  typed = new Map();
   changed();
 }
 
@@ -53,25 +81,48 @@ function changed() {
   timer = setTimeout(() => attempt(review), typingPause);
 }
 
-// Reviews go one at a time, since each starts from the YAML of the last.
-const review = () => (reviewing = reviewing.then(send, send));
+const moment = () => (byId("at").validity.valid ? byId("at").value : "unfinished");
 
-async function send() {
-  const request = { yaml: yaml.value, at: byId("at").value, edits: [...edits].map(([path, value]) => ({ path, value })) };
+const requestOf = ({ yaml, edits }) => ({ yaml, edits, at: moment(), namespace: from.includes("/") ? from.split("/")[0] : "" });
+
+// An answer to an earlier state is dropped, since a later one is on its way.
+async function review() {
+  const { state } = draft;
+  const request = requestOf(state);
   const answer = await ask("review", request);
-  if (yaml.value !== request.yaml) return;
-  for (const { path, value } of request.edits) {
-    if (edits.get(path) === value) edits.delete(path);
-  }
-  if (yaml.value !== answer.yaml) yaml.value = answer.yaml;
+  if (draft.state !== state || moment() !== request.at) return;
+  shown = { state, at: request.at, refused: answer.refused ?? [] };
+  if (yaml.value !== answer.yaml) replaceKeepingPlace(answer.yaml);
   fit(yaml);
   byId("form").inert = !answer.sections;
-  if (answer.sections) drawForm(answer.sections, edit, new Map([lastEdit, ...edits]));
+  if (answer.sections) drawForm(answer.sections, edit, typed);
   draw(byId("validity"), answer.faults, (faults) => (faults ? badge("failed", faults === 1 ? "1 fault" : `${faults} faults`) : badge("succeeded", "valid")));
   draw(byId("other-notes"), answer.notes, noteItems);
   draw(byId("when"), answer.when, (lines) => each(lines, (line) => element("li", {}, line)));
   byId("moment").textContent = answer.moment && `after ${answer.moment}`;
   byId("check").disabled = answer.faults > 0;
+  byId("check").hidden = byId("runs").hidden = Boolean(answer.sections) && !answer.isFeed;
+  byId("discard").hidden = !draft.isChanged;
+  byId("stale").hidden = !draft.isStale;
+}
+
+function replaceKeepingPlace(text) {
+  let same = 0;
+  while (same < text.length && text[same] === yaml.value[same]) same++;
+  yaml.value = text;
+  if (document.activeElement === yaml) yaml.setSelectionRange(same, same);
+}
+
+// wholeYAML fails rather than give a text that lacks an edit.
+async function wholeYAML() {
+  if (draft.state.edits.length === 0) return draft.state.yaml;
+  while (shown.state !== draft.state) {
+    await review().catch((error) => {
+      throw new Error(`Not copied, since the YAML lacks the last edits: ${error.message}`);
+    });
+  }
+  if (shown.refused.length > 0) throw new Error(`Not copied, since the YAML lacks what is in ${shown.refused[0].path}: mend that field, or undo`);
+  return yaml.value;
 }
 
 // Findings are those of one draft. Ending the request also ends its dry run.
@@ -85,8 +136,7 @@ async function check() {
   const { signal } = (checking = new AbortController());
   byId("findings").replaceChildren(element("p", {}, badge("running", "a dry run is under way")));
   try {
-    await review();
-    showFindings(await ask("dry-run", { yaml: yaml.value, at: byId("at").value }, signal));
+    showFindings(await ask("dry-run", requestOf(draft.state), signal));
   } catch (error) {
     if (!signal.aborted) showFindings({ state: "failed", headline: error.message });
   }

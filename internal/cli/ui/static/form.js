@@ -11,25 +11,25 @@ const flatten = (fields) => (fields ?? []).flatMap((field) => [field, ...flatten
 // typed holds the values that the server's must not replace, by path.
 export function drawForm(sections, onEdit, typed) {
   const fields = flatten(sections.flatMap((section) => section.fields));
-  draw(byId("form"), fields.map(({ path, control, options }) => [path, control, options]), () =>
+  draw(byId("form"), fields.map(({ path, control, options, hint }) => [path, control, options, hint]), () =>
     sections.map(({ title, fields }) => element("section", { class: "card" }, element("h2", {}, title), fields.map((field) => build(field, onEdit)))));
   for (const field of fields) update(field, typed.get(field.path) ?? field.value);
 }
 
 function build(field, onEdit) {
-  const { path, label, hint, control } = field;
+  const { path, label, hint, control, noun } = field;
   const notes = element("ul", { id: `notes-${path}`, class: "notes", "aria-live": "polite" });
   const inner = each(field.fields, (child) => build(child, onEdit));
-  const button = (text, name) => element("button", { type: "button", id: `field-${path}`, "aria-label": name, click: () => onEdit(path, "") }, text);
+  const button = (text, name) => element("button", { type: "button", id: `field-${path}`, "aria-label": name, click: () => onEdit(path, "", true) }, text);
   if (control === "rows") {
-    return element("fieldset", { class: "field wide" }, element("legend", {}, label), inner, notes, button(`+ Add a ${hint}`, `Add a ${hint}`));
+    return element("fieldset", { class: "field wide" }, element("legend", {}, label), inner, notes, button(`+ Add a ${noun}`, `Add a ${noun}`));
   }
   if (control === "row") {
     return element("div", { class: "row", role: "group", "aria-label": label }, inner, button("Remove", `Remove ${label}`), notes);
   }
   const input = inputFor(field, {
     id: `field-${path}`, "aria-describedby": `hint-${path} notes-${path}`,
-    input: () => onEdit(path, control === "check" ? (input.checked ? "true" : "") : input.value),
+    input: () => onEdit(path, control === "check" ? (input.checked ? "true" : "") : input.value, control === "block"),
   });
   const isWide = field.placeholders || input instanceof HTMLTextAreaElement;
   return element("div", { class: `field${isWide ? " wide" : ""}${control === "check" ? " check" : ""}` },
@@ -58,9 +58,10 @@ function inputFor({ control, path, options: values }, attributes) {
   }
 }
 
-function update({ path, control, notes, placeholders }, value) {
+function update({ path, control, notes, placeholders, readOnly }, value) {
   const input = byId(`field-${path}`);
   draw(byId(`notes-${path}`), notes, noteItems);
+  input[input.matches("[type=text], textarea") ? "readOnly" : "disabled"] = readOnly;
   if (input instanceof HTMLButtonElement) return;
   input.ariaInvalid = String(each(notes, (note) => note.level).includes("fault"));
   if (control === "check") input.checked = value === "true";
@@ -75,6 +76,7 @@ export function fit(textarea) {
 
 function inserter(input, { text, example }) {
   function insert() {
+    if (input.readOnly) return;
     input.focus();
     input.setRangeText(text, input.selectionStart, input.selectionEnd, "end");
     input.dispatchEvent(new Event("input"));
