@@ -72,7 +72,10 @@ func optionsOf(schema spec.Schema) (options []string) {
 	return options
 }
 
-var wordStart = regexp.MustCompile(`[A-Z][a-z]+|[A-Z]+s?`)
+var (
+	wordStart = regexp.MustCompile(`[A-Z][a-z]+|[A-Z]+s?`)
+	acronym   = regexp.MustCompile(`\b(ca|kms|sql|tls|url)\b|^\w`)
+)
 
 // labelOf turns hostKeys into "Host keys", and siteURL into "Site URL".
 func labelOf(name string) string {
@@ -82,8 +85,5 @@ func labelOf(name string) string {
 		}
 		return " " + word
 	})
-	if label == "" {
-		return ""
-	}
-	return strings.ToUpper(label[:1]) + label[1:]
+	return acronym.ReplaceAllStringFunc(label, strings.ToUpper)
 }
