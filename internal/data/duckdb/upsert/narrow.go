@@ -45,8 +45,9 @@ func (k Keys) Narrowed(ctx context.Context, v duckdb.View, paths []string, value
 	}
 	list += fmt.Sprintf(", unnest(%s::VARCHAR[])::BOOLEAN AS file_only, unnest(range(%d)) AS position", args.Bind(flags), len(flags))
 	statement := fmt.Sprintf(`CREATE TEMP TABLE %[1]s AS SELECT stored.*, position, %[6]s OR %[7]s AS is_own
-		FROM (SELECT %[2]s, count(*) AS copies FROM %[3]s GROUP BY %[2]s) AS stored JOIN (SELECT %[4]s) AS incoming ON %[5]s WHERE %[6]s OR %[8]s`,
-		narrowed.table, sqltext.Fields(narrowed.columns), v.Only(narrowed.columns).Read(paths), list, k.sameKey("incoming"), sameFile, sameValue, mayBeSame)
+		FROM (SELECT %[2]s, count(*) AS copies FROM %[3]s GROUP BY %[2]s) AS stored JOIN %[4]s AS incoming ON %[5]s WHERE %[6]s OR %[8]s`,
+		narrowed.table, sqltext.Fields(narrowed.columns), storedKeys(v, paths, narrowed.columns), shortened("(SELECT "+list+")", narrowed.columns),
+		k.sameKey("incoming"), sameFile, sameValue, mayBeSame)
 	if _, err := k.db.Exec(ctx, statement, args...); err != nil {
 		return Keys{}, nil, err
 	}

@@ -189,6 +189,35 @@ var _ = Describe("A rewritten file", func() {
 		Expect(small.CountRows(ctx, keys.Repeats(nil, nil))).To(BeEquivalentTo(1))
 	})
 
+	It("of long keys that all repeat need not fit in memory, and tells them apart by their last character", func() {
+		small, err := duckdb.Open(ctx, duckdb.Options{Dir: GinkgoT().TempDir(), MemoryLimit: 64 << 20, SpillLimit: 1})
+		Expect(err).NotTo(HaveOccurred())
+		defer small.Close()
+		columns := schema.Columns{{ID: 1, Name: "note", Type: schema.Text}}
+		file := func(from, to int) parquetfile.File {
+			var groups [][]int
+			for n := from; n < to; n++ {
+				groups = append(groups, []int{n})
+			}
+			return parquetfile.File{Path: write(columns, func(n int) string { return fmt.Sprintf("%0500000d", n) }, groups...), Rows: int64(to - from)}
+		}
+		first, second, view := file(0, 100), file(10, 110), duckdb.PlainView(columns)
+		both := []string{first.Path, second.Path}
+
+		keys, err := upsert.KeysOfRows(ctx, small, both, columns)
+		Expect(err).NotTo(HaveOccurred())
+		count, example, err := keys.Repeated(ctx)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(count).To(BeEquivalentTo(90))
+		Expect(example).To(Equal("note=" + strings.Repeat("0", 60)))
+		Expect(keys.FindSuperseded(ctx, view, both)).To(HaveField("Counts", []int64{90, 0}))
+		Expect(keys.FindReplaced(ctx, view, []string{file(105, 120).Path}, upsert.Keys{})).To(HaveField("Counts", []int64{5}))
+
+		numbered, err := upsert.NumberKeys(ctx, small, []parquetfile.File{second}, columns, columns)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(small.CountRows(ctx, numbered.Repeats(both[:1], nil))).To(BeEquivalentTo(90))
+	})
+
 	It("that joins others unites row groups only while they are small, counting a repeated text each time", func() {
 		columns := schema.Columns{{ID: 1, Name: "note", Type: schema.Text}}
 		path := write(columns, func(int) string { return strings.Repeat("x", 3000) }, make([]int, 2000))

@@ -26,12 +26,13 @@ func NumberKeys(ctx context.Context, db *duckdb.Engine, files []parquetfile.File
 		}
 	}
 	table, number := duckdb.Numbered(copies, columns)
-	query := fmt.Sprintf("SELECT %s, %s AS number FROM %s", sqltext.Fields(columns), number, table)
+	query := "FROM " + hashedKeys(table, columns, number+" AS number")
 	if len(lastOf) > 0 {
 		keyed, _ := duckdb.Numbered(files, lastOf)
+		keyed = hashedKeys(keyed, lastOf, number+" AS number")
 		superseded := db.NewName("superseded")
-		statement := fmt.Sprintf(`CREATE TEMP TABLE %[1]s AS SELECT %[2]s AS number FROM %[3]s
-			WHERE number NOT IN (SELECT max(%[2]s) FROM %[3]s GROUP BY %[4]s)`, superseded, number, keyed, sqltext.Fields(lastOf))
+		statement := fmt.Sprintf(`CREATE TEMP TABLE %[1]s AS SELECT number FROM %[2]s
+			WHERE number NOT IN (SELECT max(number) FROM %[2]s GROUP BY %[3]s)`, superseded, keyed, sqltext.Fields(lastOf))
 		if _, err := db.Exec(ctx, statement); err != nil {
 			return NumberedKeys{}, err
 		}
@@ -43,19 +44,19 @@ func NumberKeys(ctx context.Context, db *duckdb.Engine, files []parquetfile.File
 }
 
 // Repeats returns, in order, the rows whose key an earlier one has, or a row of the stored files. Each has its number, that of
-// the first row with its key or else -1, the stored row's value of origin if that column is given, and then the key.
+// the first row with its key or else -1, the stored row's value of origin if that column is given, and then the key, shortened.
 func (k NumberedKeys) Repeats(stored []string, origin *schema.Column) duckdb.Relation {
 	fields, read, from := sqltext.Fields(k.columns), k.columns, "NULL::VARCHAR"
 	if origin != nil {
-		if from = "stored." + sqltext.Field(*origin); read.Index(origin.Name) < 0 {
+		if from = sqltext.Field(*origin); read.Index(origin.Name) < 0 {
 			read = append(slices.Clone(read), *origin)
 		}
 	}
 	// Hashes are small, and rule out nearly every row. The keys themselves are compared only for the rest.
-	table := sqltext.ReadFields(stored, read)
-	suspects := fmt.Sprintf(`SELECT * FROM %[2]s WHERE hash(%[1]s) IN (SELECT h FROM (SELECT hash(%[1]s) AS h FROM %[2]s
-		UNION ALL SELECT hash(%[1]s) FROM %[3]s WHERE hash(%[1]s) IN (SELECT hash(%[1]s) FROM %[2]s)) GROUP BY h HAVING count(*) > 1)`, fields, k.table, table)
-	old := fmt.Sprintf("SELECT %s, -1, %s FROM %s AS stored SEMI JOIN suspects AS other ON %s", fields, from, table, k.sameKey("other"))
+	table := hashedKeys(sqltext.ReadFields(stored, read), k.columns, from+" AS origin")
+	suspects := fmt.Sprintf(`FROM %[1]s WHERE hashed IN (SELECT hashed FROM (SELECT hashed FROM %[1]s
+		UNION ALL SELECT hashed FROM %[2]s WHERE hashed IN (SELECT hashed FROM %[1]s)) GROUP BY hashed HAVING count(*) > 1)`, k.table, table)
+	old := fmt.Sprintf("SELECT %s, -1, origin FROM %s WHERE hashed IN (SELECT hashed FROM suspects)", fields, table)
 	firsts := fmt.Sprintf(`SELECT %[1]s, min(number) AS earliest, min(origin) AS origin
 		FROM (SELECT %[1]s, number, NULL::VARCHAR AS origin FROM suspects UNION ALL %[2]s) GROUP BY %[1]s HAVING count(*) > 1`, fields, old)
 	columns := schema.Columns{{Name: "number", Type: schema.Integer}, {Name: "earliest", Type: schema.Integer}, {Name: "origin", Type: schema.Text}}
@@ -68,4 +69,10 @@ func (k NumberedKeys) Repeats(stored []string, origin *schema.Column) duckdb.Rel
 		SELECT stored.number, other.earliest, other.origin, %s FROM suspects AS stored JOIN (%s) AS other ON %s
 		WHERE stored.number > other.earliest ORDER BY stored.number`, suspects, list, firsts, k.sameKey("other"))
 	return duckdb.Relation{SQL: query, Columns: columns}
+}
+
+// hashedKeys returns a table with the shortened keys of another, one more value, and the keys' hashes as hashed. It must come before
+// any join or filter, where DuckDB collects up to 2,048 rows however long they are.
+func hashedKeys(table string, columns schema.Columns, value string) string {
+	return shortened(fmt.Sprintf("(SELECT %[1]s, %[2]s, hash(%[1]s) AS hashed FROM %[3]s)", sqltext.Fields(columns), value, table), columns)
 }

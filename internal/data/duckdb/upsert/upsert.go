@@ -17,7 +17,7 @@ import (
 	"daybook.dev/daybook/internal/data/schema"
 )
 
-// Keys is a set of keys, in which nulls equal each other.
+// Keys is a set of keys, in which nulls equal each other. Its table holds them shortened.
 type Keys struct {
 	db      *duckdb.Engine
 	table   string
@@ -28,7 +28,7 @@ type Keys struct {
 func KeysOfRows(ctx context.Context, db *duckdb.Engine, paths []string, columns schema.Columns) (Keys, error) {
 	k := Keys{db, db.NewName("keys"), columns}
 	_, err := db.Exec(ctx, fmt.Sprintf("CREATE TEMP TABLE %s AS SELECT %s, count(*) AS copies FROM %s GROUP BY %[2]s",
-		k.table, sqltext.Fields(columns), sqltext.ReadFields(paths, columns)))
+		k.table, sqltext.Fields(columns), shortened(sqltext.ReadFields(paths, columns), columns)))
 	return k, err
 }
 
@@ -36,7 +36,7 @@ func KeysOfRows(ctx context.Context, db *duckdb.Engine, paths []string, columns 
 func KeysOfValues(ctx context.Context, db *duckdb.Engine, values [][]string, columns schema.Columns) (Keys, error) {
 	k := Keys{db, db.NewName("keys"), columns}
 	list, args := selectValues(values, columns)
-	_, err := db.Exec(ctx, fmt.Sprintf("CREATE TEMP TABLE %s AS SELECT DISTINCT * FROM (SELECT %s)", k.table, list), args...)
+	_, err := db.Exec(ctx, fmt.Sprintf("CREATE TEMP TABLE %s AS SELECT DISTINCT * FROM %s", k.table, shortened("(SELECT "+list+")", columns)), args...)
 	return k, err
 }
 
@@ -103,7 +103,7 @@ func (k Keys) MayHold(ctx context.Context, files int, bounds func(file int, c sc
 func (k Keys) markWithin(ctx context.Context, c schema.Column, ranges []any, may []bool) error {
 	compared := func(value string) string {
 		if c.Type == schema.Text { // Texts' beginnings are in the same order as they are, and take less memory.
-			return "left(" + value + ", 256)"
+			return fmt.Sprintf("left(%s, %d)", value, prefixLength)
 		}
 		return value + "::" + sqltext.Type(c)
 	}
@@ -163,7 +163,7 @@ func (k Keys) FindSuperseded(ctx context.Context, v duckdb.View, paths []string)
 func (k Keys) findDropped(ctx context.Context, v duckdb.View, paths []string, others schema.Columns, choice string) (Dropped, error) {
 	d := Dropped{Counts: make([]int64, len(paths)), db: k.db, engineLock: new(sync.Mutex), table: k.db.NewName("dropped"), view: v, paths: paths}
 	statement := fmt.Sprintf("CREATE TEMP TABLE %s AS SELECT file_index AS file, file_row_number AS position FROM %s %s",
-		d.table, v.Only(slices.Concat(k.columns, others)).Read(paths), choice)
+		d.table, storedKeys(v, paths, slices.Concat(k.columns, others)), choice)
 	// DuckDB would hold the stored rows in memory, and look up the keys among them.
 	if _, err := k.db.Exec(ctx, "SET disabled_optimizers = 'build_side_probe_side,join_order'"); err != nil {
 		return Dropped{}, err
@@ -185,9 +185,10 @@ func (k Keys) findDropped(ctx context.Context, v duckdb.View, paths []string, ot
 func (d Dropped) CountByKey(ctx context.Context, values [][]string, columns schema.Columns) ([]int64, error) {
 	list, args := selectValues(values, columns)
 	counts := make([]int64, len(values[0]))
+	incoming := shortened(fmt.Sprintf("(SELECT unnest(range(%d)) AS position, %s)", len(counts), list), columns)
 	query := fmt.Sprintf(`SELECT incoming.position, stored.copies FROM (SELECT %[1]s, count(*) AS copies FROM %[2]s GROUP BY %[1]s) AS stored
-		JOIN (SELECT unnest(range(%[3]d)) AS position, %[4]s) AS incoming ON %[5]s`,
-		sqltext.Fields(columns), d.view.Only(columns).Read(d.paths), len(counts), list, Keys{columns: columns}.sameKey("incoming"))
+		JOIN %[3]s AS incoming ON %[4]s`,
+		sqltext.Fields(columns), storedKeys(d.view, d.paths, columns), incoming, Keys{columns: columns}.sameKey("incoming"))
 	var position, count int64
 	return counts, d.db.Query(ctx, query, args, []any{&position, &count}, func() error {
 		counts[position] = count

@@ -2,6 +2,8 @@ package upsert_test
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -81,6 +83,26 @@ var _ = Describe("Keys", func() {
 		Expect(keys.MayHold(ctx, len(bounds), func(file int, _ schema.Column) duckdb.Bounds {
 			return duckdb.Bounds{MayHoldValue: true, Bounded: true, Lower: bounds[file][0], Upper: bounds[file][1]}
 		})).To(Equal([]bool{true, true, false}))
+	})
+
+	It("of any length match only themselves, also as values and when narrowed", func() {
+		prefix := strings.Repeat("é", 256)
+		long := prefix + strings.Repeat("x", 100)
+		digest := fmt.Sprintf("%s%x", prefix, sha256.Sum256([]byte(long)))
+		stored := files(fmt.Sprintf("(1, '%s'), (2, '%[1]sy'), (3, '%s'), (4, '%s'), (5, NULL)", long, digest, prefix))
+		values := [][]string{{long, prefix + "z"}}
+		keys, err := upsert.KeysOfValues(ctx, db, values, columns[1:])
+		Expect(err).NotTo(HaveOccurred())
+		dropped, err := keys.FindReplaced(ctx, view, stored, upsert.Keys{})
+		Expect(err).NotTo(HaveOccurred())
+		Expect(rest(dropped, 0)).To(Equal(long + "y" + digest + prefix))
+		Expect(dropped.CountByKey(ctx, values, columns[1:])).To(Equal([]int64{1, 0}))
+
+		narrowing := upsert.Narrowing{Columns: key, Values: [][]string{{"1", "1"}}, FileOnly: []bool{false, false}}
+		narrowed, held, err := keys.Narrowed(ctx, view, stored, values, narrowing)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(held).To(Equal([]int64{1, 0}))
+		Expect(narrowed.FindReplaced(ctx, view, stored, upsert.Keys{})).To(HaveField("Counts", []int64{1}))
 	})
 
 	It("rule out the files whose bounds hold none of them", func() {
