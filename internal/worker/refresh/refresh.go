@@ -87,6 +87,7 @@ func loadRows(ctx context.Context, t Task, d draft, scrub func(string) string) (
 	if err != nil {
 		return d, err
 	}
+	work.returnMemory()
 	values, err := examine(ctx, t, work, d.batch, types, written.local, scrub)
 	if err != nil {
 		return d, generalIfOfSpec(err)

@@ -1,8 +1,11 @@
 package refresh
 
 import (
+	"cmp"
 	"context"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"slices"
 
 	"daybook.dev/daybook/internal/data/duckdb"
@@ -33,11 +36,25 @@ func OpenWorkspace(ctx context.Context, t Task) (w *Workspace, err error) {
 		}
 	}
 	if !t.IsSnapshot() || len(t.Spec.Keys)+len(t.Spec.Where) > 0 || t.Spec.Expect.ChecksRows() || t.Plan.Run.DryRun {
+		// DuckDB fills whatever it is given with keys before it uses the disk, and is hardly faster for it.
+		memory := cmp.Or(t.Env.MemoryLimit, duckdb.DefaultMemory)
+		if len(t.Spec.Expect.Rules) == 0 { // The rows that break a rule are held whole.
+			memory /= 2
+		}
 		w.engine, err = duckdb.Open(ctx, duckdb.Options{
-			Dir: t.Env.Scratch, MemoryLimit: t.Env.MemoryLimit, SpillLimit: t.ScratchSize() / 2, Zone: t.Resolved.Zone,
+			Dir: t.Env.Scratch, MemoryLimit: memory, SpillLimit: t.ScratchSize() / 2, Zone: t.Resolved.Zone,
 		})
 	}
 	return w, err
+}
+
+// returnMemory gives back what Go took for reading and writing, which would otherwise stay resident beside DuckDB's.
+func (w *Workspace) returnMemory() {
+	const worthCollecting = 64 << 20
+	var m runtime.MemStats
+	if runtime.ReadMemStats(&m); w.engine != nil && m.HeapSys-m.HeapReleased >= worthCollecting {
+		debug.FreeOSMemory()
+	}
 }
 
 // Close frees DuckDB's memory. The files go with the scratch folder.
