@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"fmt"
+	"runtime"
 
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
@@ -12,6 +13,8 @@ import (
 const (
 	// A row group whose columns need more than this together is taken apart on the scratch disk, if that helps.
 	maxSideBySide = 128 << 20
+	// maxStagingBytes is what several columns may need together while they are taken apart at once.
+	maxStagingBytes = 24 << 20
 	// decoderBytes is about what the decoders of any column hold.
 	decoderBytes = 32 << 10
 	// builtBytes is what a batch should hold of values that are put together, and so are not part of their page.
@@ -82,25 +85,26 @@ func batchOf(longestBuilt int64) int {
 // layout is how a row group is read.
 type layout struct {
 	demands []demand
-	// isStaged says that its columns are decoded one after another, to the scratch disk.
-	isStaged bool
-	// buffers is the bytes for pages, of which the first are for a compressed one. total adds all other memory.
+	// stagers is how many columns are decoded to the scratch disk at once, or 0 if all are read side by side.
+	stagers int64
+	// buffers is the bytes for pages. The first of them, or of each stager's share, are for a compressed one. total adds all other memory.
 	compressed, buffers, total int64
 }
 
 func layOut(demands []demand) layout {
-	direct, staged := layout{demands: demands}, layout{demands: demands, isStaged: true}
+	direct, staged := layout{demands: demands}, layout{demands: demands}
 	var compressed int64
 	for _, d := range demands {
 		compressed = max(compressed, d.compressed)
 		direct.buffers, direct.total = direct.buffers+d.dictionary+d.data, direct.total+d.decoder
 		staged.buffers, staged.total = max(staged.buffers, d.dictionary+d.data), max(staged.total, d.decoder)
 	}
-	staged.total += int64(len(demands)) * stagedBufferBytes
 	for _, l := range []*layout{&direct, &staged} {
 		l.compressed, l.buffers = compressed, l.buffers+compressed
 		l.total += l.buffers
 	}
+	staged.stagers = max(1, min(int64(runtime.GOMAXPROCS(0)), maxStagingBytes/(staged.total+2*stagingBytes)))
+	staged.buffers, staged.total = staged.stagers*staged.buffers, staged.stagers*staged.total+int64(len(demands))*stagedBufferBytes
 	if direct.total > maxSideBySide && staged.total < direct.total/4*3 {
 		return staged
 	}

@@ -58,15 +58,29 @@ func (f *field) addChildren(group *pqschema.GroupNode, leaves []*leaf, depth int
 
 func (f *field) isScalar() bool { return f.children == nil && !f.repeated }
 
-// readCell appends the next row's cell to room, which is empty. It returns nil for null.
-func (f *field) readCell(room []byte) ([]byte, error) {
-	switch {
-	case f.leaves[0].definition() < f.definition-int16(tabular.OneIf(f.repeated)):
-		return nil, f.skip()
-	case f.isScalar():
-		return f.leaves[0].take(room)
+// readCells puts at most so many tagged cells into an empty buffer, until they take size bytes. With an error, cells is how
+// many came before.
+func (f *field) readCells(out []byte, size int, most int64) (_ []byte, cells int64, err error) {
+	if l := f.leaves[0]; l.staged != nil {
+		out, err = l.staged.read(out)
+		return out, 0, err
+	} else if l.isField {
+		return l.appendCells(out, size, most)
 	}
-	return f.appendJSON(room)
+	for ; cells < most && len(out) < size; cells++ {
+		at := len(out)
+		if out = append(out, nullTag); f.leaves[0].definition() < f.definition-int16(tabular.OneIf(f.repeated)) {
+			err = f.skip()
+		} else {
+			var cell []byte
+			cell, err = f.appendJSON(out[len(out):])
+			out = putTag(append(out, cell...), at)
+		}
+		if err != nil {
+			break
+		}
+	}
+	return out, cells, err
 }
 
 // skip passes a field that is null or empty.

@@ -20,7 +20,7 @@ type groups struct {
 	next   int64
 	// buffers holds the pages of any row group, and staged the columns of the current one if that is taken apart.
 	buffers []byte
-	staged  *scratch.File
+	staged  []*scratch.File
 	release func()
 }
 
@@ -66,43 +66,34 @@ func (g *groups) open() (rows int64, _ error) {
 	if g.opened, g.next = g.opened+1, group.next; err != nil || group.rows == 0 {
 		return 0, err
 	}
-	var out []byte
-	if l.isStaged {
-		if g.staged, err = g.space.Create(); err != nil {
-			return 0, err
-		}
-		out = make([]byte, 0, 2*stagingBytes)
+	if l.stagers > 0 {
+		return group.rows, g.stage(group, l)
 	}
 	free := g.buffers[l.compressed:]
 	for i, leaf := range g.leaves {
 		d := l.demands[i]
-		pages := &pageReader{
-			chunk: group.chunks[i], thrift: g.thrift,
-			compressed: g.buffers[:l.compressed], dictionary: free[:d.dictionary], data: free[d.dictionary:][:d.data],
-		}
-		err := leaf.open(leaf.decode(decodePages(leaf.column, pages)), d.batch)
-		if !l.isStaged {
-			free = free[d.dictionary+d.data:]
-		} else if err == nil {
-			var values batchValues
-			if values, err = leaf.stage(g.staged, out); err == nil {
-				err = leaf.open(values, batchSize)
-			}
-		}
-		if err != nil {
+		if err := leaf.openChunk(group.chunks[i], g.thrift, d, g.buffers[:l.compressed], free); err != nil {
 			return 0, err
 		}
+		free = free[d.dictionary+d.data:]
 	}
 	return group.rows, nil
 }
 
+// openChunk takes the room for the chunk's pages from the start of free.
+func (l *leaf) openChunk(c chunk, t *thriftReader, d demand, compressed, free []byte) error {
+	pages := &pageReader{chunk: c, thrift: t, compressed: compressed, dictionary: free[:d.dictionary], data: free[d.dictionary:][:d.data]}
+	return l.open(l.decode(decodePages(l.column, pages)), d.batch)
+}
+
 func (g *groups) closeGroup() {
 	for _, leaf := range g.leaves {
-		leaf.values = nil
+		leaf.values, leaf.staged = nil, nil
 	}
-	if g.staged != nil {
-		_ = g.staged.Close() // A file that cannot be removed now is removed with the scratch folder.
+	for _, file := range g.staged {
+		_ = file.Close() // A file that cannot be removed now is removed with the scratch folder.
 	}
+	g.staged = nil
 }
 
 func (g *groups) close() {

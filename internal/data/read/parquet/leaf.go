@@ -23,11 +23,16 @@ var (
 
 // leaf walks through one stored column. Each entry has two levels, and a value if it is fully defined.
 type leaf struct {
-	column   *pqschema.Column
-	kind     tabular.Kind
-	stated   schema.Column
-	isBinary bool
-	decode   decoder
+	column *pqschema.Column
+	kind   tabular.Kind
+	stated schema.Column
+	decode decoder
+	// isBinary says that its bytes become base64, and isVerbatim that they are text already.
+	isBinary, isVerbatim bool
+
+	// isField says that it is a field by itself, in no list. If its row group is taken apart, its cells are then staged.
+	isField bool
+	staged  *stagedCells
 
 	values                   batchValues
 	definitions, repetitions [batchSize]int16
@@ -120,10 +125,14 @@ func (l *leaf) take(out []byte) ([]byte, error) {
 	switch {
 	case len(out) > tabular.MaxRowBytes:
 		return out, errLongRow
-	case l.kind == tabular.KindText && !utf8.Valid(out[start:]):
-		return out, fmt.Errorf("%s holds bytes that are not UTF-8: have the file corrected", l.column.Path())
+	case l.isVerbatim && !utf8.Valid(out[start:]):
+		return out, l.notUTF8()
 	}
 	return out, l.advance()
+}
+
+func (l *leaf) notUTF8() error {
+	return fmt.Errorf("%s holds bytes that are not UTF-8: have the file corrected", l.column.Path())
 }
 
 func (l *leaf) takeJSON(out []byte) ([]byte, error) {

@@ -88,6 +88,11 @@ var _ = Describe("A page", func() {
 			To(MatchError(ContainSubstring("a.parquet, row 3: a holds bytes that are not UTF-8")))
 	})
 
+	It("cannot end a character with the length of the next text", func() {
+		content := plain("\xc3", strings.Repeat("x", 0xa8))
+		Expect(linesOf(onePage(codecs.Uncompressed, 2, 0, len(content), content))).Error().To(MatchError(ContainSubstring("row 1: a holds bytes")))
+	})
+
 	It("of an unknown logical type is read as it is stored, or by its older annotation", func() {
 		h := onePage(codecs.Uncompressed, 1, 0, 5, plain("a"))
 		h.column = fields{10: fields{2555: fields{}}}

@@ -113,7 +113,7 @@ func (r *reader) flatten(parent *field, prefix string) {
 		}
 		k, stated := tabular.KindText, schema.Column{Type: schema.Text}
 		if f.isScalar() {
-			k, stated = f.leaves[0].kind, f.leaves[0].stated
+			k, stated, f.leaves[0].isField = f.leaves[0].kind, f.leaves[0].stated, true
 		}
 		r.fields, r.names = append(r.fields, f), append(r.names, prefix+f.name)
 		r.Kinds, r.stated = append(r.Kinds, k), append(r.stated, stated)
@@ -139,6 +139,9 @@ func (r *reader) Next() (*tabular.Row, error) {
 func (r *reader) readRow() (err error) {
 	for r.left <= 0 {
 		if r.left, err = r.groups.open(); err != nil {
+			if late, ok := errors.AsType[laterRowError](err); ok {
+				r.Line += int(late.before)
+			}
 			return err
 		}
 	}

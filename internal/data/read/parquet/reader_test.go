@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -68,6 +69,22 @@ var _ = Describe("A file that PyArrow wrote", Ordered, ContinueOnFailure, func()
 		Expect(eachRow(named(name, 1<<30), func(cells [][]byte) { got = append(got, line(cells)) })).To(BeEmpty())
 		Expect(got).To(Equal(want))
 	}, Entry(nil, "cents1.0"), Entry(nil, "cents2.0"))
+
+	DescribeTable("is read with texts of any length", func(name string) {
+		var got []string
+		want := []string{"∅"}
+		for _, size := range []int{0, 1, 126, 127, 128, 600, 601, 8192, 8193, 70_000} {
+			want = append(want, strings.Repeat("é", size/2)+strings.Repeat("x", size%2))
+		}
+		Expect(eachRow(named(name, 64<<20), func(cells [][]byte) { got = append(got, line(cells[:1])) })).To(BeEmpty())
+		Expect(slices.Equal(got, slices.Repeat(want, 20))).To(BeTrue(), "the texts differ")
+	}, Entry("side by side", "sizes"), Entry("taken apart", "sizes-wide"))
+
+	DescribeTable("is refused at its first text that is half of a character", func(name string) {
+		in := named(name, 64<<20)
+		Expect(eachRow(in, func([][]byte) {})).Error().To(MatchError(ContainSubstring("row 201: a holds bytes that are not UTF-8")))
+		Expect(os.ReadDir(in.Scratch.Dir)).To(BeEmpty())
+	}, Entry("side by side", "broken"), Entry("taken apart", "broken-wide"))
 
 	It("is refused if a row's cells are too long together", func() {
 		Expect(eachRow(named("long-row", 1<<30), func([][]byte) {})).Error().To(MatchError(ContainSubstring("row 2: the row is longer than the limit")))

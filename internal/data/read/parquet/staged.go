@@ -14,7 +14,7 @@ import (
 const stagedBufferBytes, stagingBytes = 16 << 10, 128 << 10
 
 // stage decodes all of an open leaf to the end of a file, and returns its values from there. For each batch it writes the
-// numbers of entries and of values, the levels that the column has, and then each value after its length. out is empty room.
+// numbers of entries and of values, the levels that the column has, and then each value after its tag. out is empty room.
 func (l *leaf) stage(to *scratch.File, out []byte) (_ batchValues, err error) {
 	start := to.Size()
 	flushAt := func(size int) {
@@ -34,7 +34,7 @@ func (l *leaf) stage(to *scratch.File, out []byte) (_ batchValues, err error) {
 		}
 		flushAt(stagingBytes)
 		for i := range l.defined {
-			out = l.appendSized(out, i)
+			out = putTag(l.values.append(append(out, 0), i), len(out))
 			flushAt(stagingBytes)
 		}
 		if err == nil {
@@ -43,17 +43,6 @@ func (l *leaf) stage(to *scratch.File, out []byte) (_ batchValues, err error) {
 	}
 	flushAt(0)
 	return &stagedValues{leaf: l, in: bufio.NewReaderSize(io.NewSectionReader(to, start, to.Size()-start), stagedBufferBytes)}, err
-}
-
-// appendSized appends a value of the batch after its length, which most often takes one byte.
-func (l *leaf) appendSized(out []byte, i int) []byte {
-	at := len(out)
-	out = l.values.append(append(out, 0), i)
-	if size := len(out) - at - 1; size >= 0x80 {
-		return slices.Replace(out, at, at+1, binary.AppendUvarint(nil, uint64(size))...)
-	}
-	out[at] = byte(len(out) - at - 1)
-	return out
 }
 
 // levelsOf leaves out the levels that say nothing: definitions where each entry has a value, and repetitions outside a list.
@@ -101,11 +90,7 @@ func (s *stagedValues) read(definitions, repetitions []int16) (entries, values i
 }
 
 func (s *stagedValues) append(out []byte, _ int) []byte {
-	if head, _ := s.in.Peek(s.in.Buffered()); len(head) >= 0x80 && head[0] < 0x80 {
-		_, _ = s.in.Discard(1 + int(head[0])) // They are in the buffer.
-		return append(out, head[1:1+head[0]]...)
-	}
-	start, size := len(out), s.number()
+	start, size := len(out), max(0, s.number()-1)
 	if out = slices.Grow(out, size)[:start+size]; s.err == nil {
 		_, s.err = io.ReadFull(s.in, out[start:])
 	}

@@ -114,6 +114,7 @@ func (l *leaf) bytes() func(out, v []byte) []byte {
 	l.is(tabular.KindText, schema.Text)
 	switch t := l.column.LogicalType().(type) {
 	case pqschema.StringLogicalType, pqschema.EnumLogicalType, pqschema.JSONLogicalType:
+		l.isVerbatim = true
 		return func(out, v []byte) []byte { return append(out, clipped(v)...) }
 	case pqschema.UUIDLogicalType:
 		return func(out, v []byte) []byte {

@@ -28,6 +28,15 @@ for version in ["1.0", "2.0"]:
 half = pa.array(["", "z" * 5_000_000])
 pq.write_table(pa.table({"a": half, "b": half}), "long-row", compression="zstd")
 
+# This is taken apart too. Its texts have lengths about those at which they are held in another way.
+sizes = [None, 0, 1, 126, 127, 128, 600, 601, 8192, 8193, 70_000]
+texts = [None if size is None else "é" * (size // 2) + "x" * (size % 2) for size in sizes] * 20
+padding = {f"long{i}": pa.array(["y" * 20_000] * len(texts)) for i in range(40)}
+broken = pa.array([b"ok"] * 200 + [b"\xc3", b"\xa9"] * 10).view(pa.string())
+for name, columns in {"sizes": {"text": texts}, "broken": {"a": broken, "b": broken}}.items():
+    pq.write_table(pa.table(columns), name)
+    pq.write_table(pa.table(columns | padding), name + "-wide", compression="zstd", use_dictionary=False, data_page_size=1 << 30)
+
 # Each of these columns is one page of over 4 MB in the first row group.
 long = pa.array(["y" * 7000] * len(numbers))
 for i in range(40):
