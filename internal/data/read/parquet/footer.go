@@ -31,6 +31,8 @@ type footer struct {
 	rows       int64
 	groups     int
 	firstGroup int64
+	// writerAt and keyValuesAt are where it has the writer's name and the writer's own entries, or 0.
+	writerAt, keyValuesAt int64
 }
 
 func readFooter(t *thriftReader) (f footer, _ error) {
@@ -55,6 +57,12 @@ func readFooter(t *thriftReader) (f footer, _ error) {
 			for range t.upTo(f.groups) {
 				t.readStruct(nil)
 			}
+		case thriftField{5, thrift.LIST}:
+			f.keyValuesAt = t.offset()
+			return false
+		case thriftField{6, thrift.STRING}:
+			f.writerAt = t.offset()
+			return false
 		default:
 			return false
 		}

@@ -95,6 +95,9 @@ func (r *reader) readSchema() (err error) {
 	for i := range tree.NumColumns() {
 		r.groups.leaves = append(r.groups.leaves, newLeaf(tree.Column(i)))
 	}
+	if err := r.groups.findInt128s(r.groups.thrift, r.groups.leaves); err != nil {
+		return err
+	}
 	root := &field{}
 	if err := root.addChildren(tree.Root(), r.groups.leaves, 1); err != nil {
 		return err

@@ -56,6 +56,19 @@ func (t *thriftReader) skipText() int64 {
 	return int64(size)
 }
 
+// textAt reads a text that has been passed before, and so is whole. It returns "" for one that is longer than a schema may be.
+func (t *thriftReader) textAt(offset int64) string {
+	t.seek(offset)
+	size, err := binary.ReadUvarint(t.in)
+	if t.fail(err); t.err != nil || size > maxSchemaBytes {
+		return ""
+	}
+	text := make([]byte, size)
+	_, err = io.ReadFull(t.in, text)
+	t.fail(err)
+	return string(text)
+}
+
 // ReadString is how thrift.Skip passes a text.
 func (t *thriftReader) ReadString(context.Context) (string, error) {
 	t.skipText()
