@@ -80,6 +80,7 @@ func loadRows(ctx context.Context, t Task, d draft, scrub func(string) string) (
 	if d.result = Sum(d.result, types.Result); err != nil {
 		return d, err
 	}
+	work.returnMemory()
 	written, err := write(ctx, t, work, d.batch, types)
 	if err == nil && t.Spec.Expect.ChecksRows() {
 		written.local, err = localCopies(ctx, t, work, written)
