@@ -24,17 +24,19 @@ type fileFormat struct {
 	isSparse bool
 	// hasOnlyData says that its files are not searched for totals, units and repeated headers.
 	hasOnlyData bool
-	open        func(format.Input) (format.Reader, error)
+	// isStreamed says that its rows are parsed as the file arrives.
+	isStreamed bool
+	open       func(format.Input) (format.Reader, error)
 }
 
 // formats are those that can be read. A new one takes a value of v1alpha1.SourceFormat, a package with a
 // format.Reader, and an entry here.
 var formats = []fileFormat{
-	{name: v1alpha1.SourceCSV, extensions: []string{".csv", ".tsv", ".txt"}, open: csv.Open},
+	{name: v1alpha1.SourceCSV, extensions: []string{".csv", ".tsv", ".txt"}, isStreamed: true, open: csv.Open},
 	{name: v1alpha1.SourceXLSX, extensions: []string{".xlsx"}, open: xlsx.Open},
-	{name: v1alpha1.SourceJSON, extensions: []string{".json", ".jsonl", ".ndjson"}, isSparse: true, open: json.Open},
+	{name: v1alpha1.SourceJSON, extensions: []string{".json", ".jsonl", ".ndjson"}, isSparse: true, isStreamed: true, open: json.Open},
 	{name: v1alpha1.SourceParquet, extensions: []string{".parquet"}, hasOnlyData: true, open: parquet.Open},
-	{name: v1alpha1.SourceFixedWidth, open: fixed.Open},
+	{name: v1alpha1.SourceFixedWidth, isStreamed: true, open: fixed.Open},
 }
 
 // FormatOf returns the format of the named file: the declared one, or else that of its extension.

@@ -10,6 +10,7 @@ import (
 	"daybook.dev/daybook/internal/data/infer"
 	"daybook.dev/daybook/internal/data/read/format"
 	"daybook.dev/daybook/internal/data/read/nondata"
+	"daybook.dev/daybook/internal/data/read/scratch"
 	"daybook.dev/daybook/internal/data/read/spool"
 	"daybook.dev/daybook/internal/data/read/stated"
 	"daybook.dev/daybook/internal/data/schema"
@@ -19,6 +20,7 @@ import (
 // partReader reads one part, once: each row of data is profiled and spooled.
 type partReader struct {
 	stage   *Stage
+	text    *scratch.Text
 	reader  format.Reader
 	spool   *spool.Writer
 	at      infer.Position
@@ -50,6 +52,11 @@ func (p *partReader) read(part Part) error {
 	p.part.name, p.part.sparse = part.Name, f.isSparse
 	p.startTallies()
 	p.part.lines = s.newLines()
+	p.text = scratch.NewText(part.Content, s.scratch, s.Memory)
+	defer p.text.Close()
+	if f.isStreamed {
+		part.Content = p.text
+	}
 	if p.reader, err = f.open(format.Input{Name: part.Name, Content: part.Content, Spec: s.spec, Known: s.known, Scratch: s.scratch, Memory: s.Memory}); err != nil {
 		return err
 	}
@@ -91,6 +98,7 @@ func (p *partReader) copyRows(next func() (*tabular.Row, error)) error {
 	for p.current = p.at; ; {
 		row, err := next()
 		if err == nil {
+			p.text.EndRow()
 			err = p.take(row)
 		} else if errors.Is(err, io.EOF) {
 			return cmp.Or(p.readEnding(), p.grow(), p.spool.EndPart())

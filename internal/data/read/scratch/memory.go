@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sync/semaphore"
 )
 
-// Memory is shared by the readers that know beforehand how much they need. It is safe for concurrent use.
+// Memory is shared by the readers that need much. It is safe for concurrent use.
 type Memory struct {
 	limit, shared int64
 	free          *semaphore.Weighted
@@ -31,14 +31,23 @@ func LimitFor(bytes int64) int64 { return (bytes/aloneEighths + 1) * 8 }
 // Reserve waits until that many bytes are free, or until no other reader has any. The caller must hold no other
 // reservation, and calls release once it has dropped what it allocated.
 func (m *Memory) Reserve(bytes int64) (release func()) {
-	const worthCollecting = 32 << 20
-	share := min(bytes, m.shared)
-	// It cannot fail, and those that it waits for read only the scratch disk.
-	_ = m.free.Acquire(context.Background(), share)
-	return func() {
-		if bytes >= worthCollecting {
-			debug.FreeOSMemory()
-		}
-		m.free.Release(share)
+	// It cannot fail, and those that it waits for wait for no reservation.
+	_ = m.free.Acquire(context.Background(), min(bytes, m.shared))
+	return func() { m.release(bytes) }
+}
+
+// tryReserve returns nil where Reserve would wait.
+func (m *Memory) tryReserve(bytes int64) (release func()) {
+	if !m.free.TryAcquire(min(bytes, m.shared)) {
+		return nil
 	}
+	return func() { m.release(bytes) }
+}
+
+func (m *Memory) release(bytes int64) {
+	const worthCollecting = 32 << 20
+	if bytes >= worthCollecting {
+		debug.FreeOSMemory()
+	}
+	m.free.Release(min(bytes, m.shared))
 }
