@@ -36,16 +36,21 @@ func OpenWorkspace(ctx context.Context, t Task) (w *Workspace, err error) {
 		}
 	}
 	if !t.IsSnapshot() || len(t.Spec.Keys)+len(t.Spec.Where) > 0 || t.Spec.Expect.ChecksRows() || t.Plan.Run.DryRun {
-		// DuckDB fills whatever it is given with keys before it uses the disk, and is hardly faster for it.
-		memory := cmp.Or(t.Env.MemoryLimit, duckdb.DefaultMemory)
-		if len(t.Spec.Expect.Rules) == 0 { // The rows that break a rule are held whole.
-			memory /= 2
-		}
 		w.engine, err = duckdb.Open(ctx, duckdb.Options{
-			Dir: t.Env.Scratch, MemoryLimit: memory, SpillLimit: t.ScratchSize() / 2, Zone: t.Resolved.Zone,
+			Dir: t.Env.Scratch, MemoryLimit: engineMemory(t), SpillLimit: t.ScratchSize() / 2, Zone: t.Resolved.Zone,
 		})
 	}
 	return w, err
+}
+
+// engineMemory is half of the worker's, unless that is little. DuckDB fills whatever it is given with keys before it uses the
+// disk, and is hardly faster for it.
+func engineMemory(t Task) int64 {
+	limit := cmp.Or(t.Env.MemoryLimit, duckdb.DefaultMemory)
+	if len(t.Spec.Expect.Rules) > 0 { // The rows that break a rule are held whole.
+		return limit
+	}
+	return max(limit/2, min(limit, duckdb.DefaultMemory/2))
 }
 
 // returnMemory gives back what Go took for reading and writing, which would otherwise stay resident beside DuckDB's.
