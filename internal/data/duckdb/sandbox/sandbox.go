@@ -77,7 +77,7 @@ func Prepare(ctx context.Context, db *duckdb.Engine, q Query) (*Prepared, error)
 	return p, err
 }
 
-// takeOverOrder leaves the statement without the ORDER BY whose keys are known.
+// takeOverOrder leaves the statement without the ORDER BY whose keys are known, or else leaves the sort to DuckDB.
 func (s *sandbox) takeOverOrder(ctx context.Context, q Query) (err error) {
 	if s.order.keys == nil {
 		return nil
@@ -200,10 +200,15 @@ func (s *sandbox) prepare(ctx context.Context, q Query) (err error) {
 	if err != nil {
 		return err
 	}
-	if q.SQL, err = s.review(ctx, q); err != nil || q.SQL == "" {
-		return err
+	// A plan has an expression once, however often the query repeats it. Each rewriting brings the next copy to light.
+	for {
+		if q.SQL, err = s.review(ctx, q); err != nil || q.SQL == "" {
+			return err
+		}
+		if err := s.setStatement(ctx, q); err != nil {
+			return err
+		}
 	}
-	return s.setStatement(ctx, q)
 }
 
 // createViews makes a view of each table. Each column passes through an alias, by which the review finds it in a plan.
