@@ -78,9 +78,10 @@ var _ = Describe("Rows that pass through Go with their types", func() {
 		e := open(1 << 30)
 		cells := sqltext.Join(mixed.Columns, func(_ int, c schema.Column) string {
 			text := sqltext.ExactText(c)
-			if c.Type == schema.Decimal {
+			switch c.Type {
+			case schema.Decimal:
 				text = "rtrim(rtrim(" + sqltext.Respell(text, c) + ", '0'), '.')"
-			} else if c.Type == schema.Float {
+			case schema.Float:
 				text = "rtrim(replace(" + text + " || ' ', '.0 ', ''))"
 			}
 			return fmt.Sprintf("'%08x' || %s", crc32.ChecksumIEEE([]byte(c.Name)), text)
@@ -105,6 +106,16 @@ var _ = Describe("Rows that pass through Go with their types", func() {
 		// A row of nulls is the empty text, whose hash is among XXH3's published values.
 		nulls := duckdb.Relation{SQL: "SELECT NULL AS t", Columns: schema.Columns{{Name: "t", Type: schema.Text}}}
 		Expect(duckdb.NewDigest(nulls).Text(ctx, open(1<<30))).To(Equal("99aa06d3014798d86001c324468d497f"))
+	})
+
+	It("have one digest for a NaN of either sign", func() {
+		e := open(1 << 30)
+		of := func(value string) *duckdb.Digest {
+			return duckdb.NewDigest(duckdb.Relation{SQL: "SELECT '" + value + "'::DOUBLE AS f", Columns: schema.Columns{{Name: "f", Type: schema.Float}}})
+		}
+		want, err := of("nan").Text(ctx, e)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(of("-nan").Text(ctx, e)).To(Equal(want))
 	})
 
 	DescribeTable("are sorted as by DuckDB, in a memory that takes several merges", func(by string, keys ...batch.Key) {

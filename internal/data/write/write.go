@@ -143,4 +143,4 @@ func place(row int64, column schema.Column) string {
 }
 
 // nonFinite holds the usual words for DuckDB's floats that are no numbers.
-var nonFinite = map[string]string{"nan": "NaN", "-nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
+var nonFinite = map[string]string{"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}

@@ -7,8 +7,11 @@ import (
 )
 
 // ExactText casts a column to text. Until 1972 some zones had offsets with seconds, which DuckDB drops and
-// ISO 8601 cannot hold, so such an instant is given in UTC.
+// ISO 8601 cannot hold, so such an instant is given in UTC. A NaN loses its sign, which depends on the processor.
 func ExactText(c schema.Column) string {
+	if c.Type == schema.Float {
+		return fmt.Sprintf("(CASE WHEN isnan(%[1]s) THEN 'nan' ELSE %[1]s END)::VARCHAR", Identifier(c.Name))
+	}
 	if c.Type != schema.TimestampTZ {
 		return Identifier(c.Name) + "::VARCHAR"
 	}
