@@ -94,16 +94,19 @@ func (s *sandbox) withoutOrder(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	modifiers, words := root.items("modifiers"), orderWord().FindAllStringIndex(text, -1)
+	modifiers := root.items("modifiers")
 	// DISTINCT ON keeps the first row in that order.
 	isPicking := func(m node) bool { return len(m.items("distinct_on_targets")) > 0 }
-	if all := root.list("modifiers"); len(words) == 0 || all[len(all)-1].text("type") != "ORDER_MODIFIER" || slices.ContainsFunc(all, isPicking) {
+	if all := root.list("modifiers"); all[len(all)-1].text("type") != "ORDER_MODIFIER" || slices.ContainsFunc(all, isPicking) {
 		return "", nil
 	}
-	want, text := maps.Clone(root), text[:words[len(words)-1][0]]
+	want := maps.Clone(root)
 	want["modifiers"] = modifiers[:len(modifiers)-1]
-	if rest, _ := s.oneSelect(ctx, text); !reflect.DeepEqual(rest, want) { // A text that does not parse has no tree.
-		return "", nil
+	// The word may also stand in a key, such as "Order ID", or in a comment.
+	for _, word := range slices.Backward(orderWord().FindAllStringIndex(text, -1)) {
+		if rest, _ := s.oneSelect(ctx, text[:word[0]]); reflect.DeepEqual(rest, want) { // A text that does not parse has no tree.
+			return text[:word[0]], nil
+		}
 	}
-	return text, nil
+	return "", nil
 }

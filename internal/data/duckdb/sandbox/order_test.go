@@ -49,7 +49,8 @@ var _ = ginkgo.Describe("A query", func() {
 			"SELECT t::ENUM('b', 'a') AS u FROM sales ORDER BY u":                                              theirs,
 			"SELECT to_days(n::INTEGER) AS d FROM sales ORDER BY d":                                            theirs,
 			"(FROM sales ORDER BY n)":                                                                          theirs,
-			"FROM sales ORDER BY n -- in order":                                                                theirs,
+			"FROM sales ORDER BY n -- in order":                                                                "{true [{0 false false}] true}",
+			`SELECT t, n AS "Order ID" FROM sales ORDER BY "Order ID"`:                                         "{true [{1 false false}] true}",
 		} {
 			p, err := Prepare(ctx, db, Query{SQL: query, Tables: []Table{sales}})
 			gomega.Expect(err).NotTo(gomega.HaveOccurred(), query)
