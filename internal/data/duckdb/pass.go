@@ -95,7 +95,8 @@ func vectorType(c schema.Column) string {
 	return sqltext.Type(c)
 }
 
-// WriteParquet writes a relation to a new file, with a field for each of as. The same rows give the same bytes. digest may be nil.
+// WriteParquet writes a relation to a new file, with a field for each of as. digest may be nil. The same rows give the same
+// bytes, except that a digest's texts count towards the end of a row group.
 func (e *Engine) WriteParquet(ctx context.Context, r Relation, as schema.Columns, digest *Digest) (path string, _ error) {
 	written, err := e.newParquet(as, func(file *parquetfile.Writer) error {
 		pass := Pass{Size: batch.RowGroup(as), NewEncoder: func() batch.Encoder { return batch.ToParquet(as, file.Append) }, Digest: digest}

@@ -37,7 +37,7 @@ func (e *Engine) eachChunk(ctx context.Context, r Relation, visit func(vectors [
 		defer interruptWith(ctx, mapping.Connection{Ptr: handleOf(conn, "conn")})()
 		var result mapping.Result
 		defer mapping.DestroyResult(&result)
-		//nolint:staticcheck // The bindings have no other call that streams.
+		// The bindings have no other call that streams.
 		state := bindings.ExecutePreparedStreaming(mapping.PreparedStatement{Ptr: handleOf(prepared, "preparedStmt")}, &result)
 		for vectors := make([]vector, len(r.Columns)); state == mapping.StateSuccess && ctx.Err() == nil; {
 			chunk := mapping.FetchChunk(result)

@@ -78,7 +78,7 @@ func newCSVEncoder(out io.Writer, columns schema.Columns, o format.CSVOptions, e
 	for _, text := range e.special {
 		e.starts[text[0]] = true
 	}
-	e.quotesValues = o.DecimalComma || !strings.Contains(",;|\t", e.delimiter)
+	e.quotesValues = o.DecimalComma || !strings.ContainsAny(e.delimiter, ",;|\t")
 	return e
 }
 

@@ -12,7 +12,7 @@ type Parser struct{ sandbox }
 // NewParser returns a Parser that uses db.
 func NewParser(db *duckdb.Engine) *Parser { return &Parser{sandbox{Engine: db}} }
 
-// Refusal returns the error with which Check would refuse a query over any columns, or nil. Only the names of its
+// Refusal returns the error with which Prepare would refuse a query over any columns, or nil. Only the names of its
 // tables and parameters count.
 func (p *Parser) Refusal(ctx context.Context, q Query) error {
 	root, err := p.oneSelect(ctx, q.SQL)
