@@ -19,6 +19,7 @@ import (
 	"daybook.dev/daybook/internal/fault"
 	"daybook.dev/daybook/internal/plan/connections"
 	"daybook.dev/daybook/internal/plan/resolve"
+	"daybook.dev/daybook/internal/protocol/report"
 )
 
 // fileDestination is one file on a store.
@@ -65,9 +66,23 @@ func (d fileDestination) check(ctx context.Context, rows chosenRows) (result v1a
 	if err := checkFolder(ctx, d.job, store, d.file.Folder, d.file.CreateFolder); err != nil {
 		return result, err
 	}
-	_, found, err := d.stat(ctx, store)
-	if found {
-		result.Notes = []string{d.nameIsTaken()}
+	if _, found, err := d.stat(ctx, store); !found {
+		return result, err
+	}
+	result.Notes = []string{d.nameIsTaken()}
+	if d.spec.IfExists != v1alpha1.IfExistsFail {
+		return result, nil
+	}
+	// A file with the same bytes would count as delivered.
+	encoded, err := d.encode(ctx, rows)
+	if err != nil {
+		return result, err
+	}
+	file := encoded.(filePayload)
+	defer os.Remove(file.local)
+	there, err := file.to.inspect(ctx, store, file.local)
+	if there == different || there == ambiguous {
+		result.Notes[0] = report.WouldFailPrefix + result.Notes[0]
 	}
 	return result, err
 }

@@ -198,6 +198,16 @@ var _ = Describe("A file", func() {
 		Expect(os.ReadFile(kept)).To(BeEquivalentTo(content))
 	}, Entry("and allows stat", nil), Entry("and denies stat", []string{"stat", "lstat", "fstat"}))
 
+	It("says in a dry run that a real one would fail for a name that other bytes have taken", func(ctx context.Context) {
+		s.Output.File.IfExists = v1alpha1.IfExistsFail
+		p := s.OutputPlan()
+		p.Run.DryRun = true
+		occupy("n\n2\n")
+		Expect(worker.Run(ctx, p, s.Env)).To(HaveField("Notes", ConsistOf(MatchRegexp("^a real run would fail: .*daily.csv is already there"))))
+		occupy(content)
+		Expect(worker.Run(ctx, p, s.Env)).To(HaveField("Notes", ConsistOf(MatchRegexp(`^\S*daily.csv is already there`))))
+	})
+
 	It("follows ifExists, and counts its own bytes as delivered", func() {
 		s.Output.File.MarkerSuffix = ".ok"
 		occupy("n\n2\n")

@@ -47,9 +47,6 @@ func OpenWorkspace(ctx context.Context, t Task) (w *Workspace, err error) {
 // disk, and is hardly faster for it.
 func engineMemory(t Task) int64 {
 	limit := cmp.Or(t.Env.MemoryLimit, duckdb.DefaultMemory)
-	if len(t.Spec.Expect.Rules) > 0 { // The rows that break a rule are held whole.
-		return limit
-	}
 	return max(limit/2, min(limit, duckdb.DefaultMemory/2))
 }
 

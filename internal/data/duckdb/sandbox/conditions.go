@@ -80,7 +80,11 @@ func (s *sandbox) offenders(ctx context.Context, t Table, condition string) (pat
 	var named schema.Columns
 	for _, name := range names {
 		if i := t.Columns.Index(name); i >= 0 && named.Index(name) < 0 {
-			named, list = append(named, t.Columns[i]), list+", "+sqltext.Identifier(t.Columns[i].Name)
+			value := sqltext.Identifier(t.Columns[i].Name)
+			if t.Columns[i].Type == schema.Text { // A message shows only its beginning.
+				value = fmt.Sprintf("left(%[1]s, 320) AS %[1]s", value)
+			}
+			named, list = append(named, t.Columns[i]), list+", "+value
 		}
 	}
 	from := " FROM " + sqltext.Identifier(t.Name)
@@ -92,7 +96,9 @@ func (s *sandbox) offenders(ctx context.Context, t Table, condition string) (pat
 	if found := s.result.columns[0].Type; found != schema.Boolean {
 		return "", refuse("it is no condition, since it gives %s: write one such as amount >= 0", found)
 	}
-	q.SQL = fmt.Sprintf("SELECT %s%s WHERE TRY((%s\n)) IS NOT TRUE", list, from, condition)
+	// OFFSET keeps the filter from moving down to the whole texts, of which it would collect 2,048 however long they are.
+	q.SQL = fmt.Sprintf("SELECT * EXCLUDE (%[1]s) FROM (SELECT %[2]s, TRY((%[3]s\n)) AS %[1]s%[4]s OFFSET 0) WHERE %[1]s IS NOT TRUE",
+		sqltext.Identifier(rowNumber+" holds"), list, condition, from)
 	if err := s.prepare(ctx, q); err != nil || len(t.Paths) == 0 {
 		return "", err
 	}

@@ -13,6 +13,7 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
+	"daybook.dev/daybook/internal/worker"
 	"daybook.dev/daybook/test/support/pack"
 	"daybook.dev/daybook/test/support/rig"
 	"daybook.dev/daybook/test/support/specs"
@@ -58,6 +59,14 @@ var _ = Describe("A rule", func() {
 		r.CSV("id,holder,amount\n1,Ada,-1.50\n2,Bob,2.00\n3,Cy,\n4,Di,-4.00\n5,Ed,-5.00\n").Refuse()
 		Expect(failure(r)).To(Equal(`the rule "positive" is not met by 4 rows (a.csv, line 2: amount=-1.50; a.csv, line 4: amount=null; ` +
 			"a.csv, line 5: amount=-4.00; and 1 more): have the source corrected, change spec.expect, or accept it with a Run that has force"))
+	})
+
+	It("names the rows that break it, though they would not fit in memory together", func(ctx SpecContext) {
+		r := withRule("length(note) < 10").CSV("id,note\n" + strings.Repeat("1,"+strings.Repeat("x", 1<<20)+"\n", 80))
+		env := r.Env()
+		env.MemoryLimit = 160 << 20
+		_, err := worker.Run(ctx, r.Plan(), env)
+		Expect(err).To(MatchError(HavePrefix(`the rule "r" is not met by 80 rows (a.csv, line 2: note=`)))
 	})
 
 	It("is reported together with the others", func() {
