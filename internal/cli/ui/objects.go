@@ -26,8 +26,10 @@ type Objects struct {
 	Faults []string
 	// Days reads the book of one of the Feeds. runs are that feed's.
 	Days func(ctx context.Context, feed v1alpha1.Feed, runs []v1alpha1.Run) ([]book.Day, error)
-	// Entries reads a day of its journal. It is nil on a cluster, where that would take a pod.
+	// Entries reads a day of its journal.
 	Entries func(ctx context.Context, feed v1alpha1.Feed, day string) ([]book.Entry, error)
+	// EntriesTakePod says that each call of Entries starts one.
+	EntriesTakePod bool
 }
 
 func (o Objects) feed(id string) (v1alpha1.Feed, error) {

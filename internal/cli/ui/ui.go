@@ -68,7 +68,9 @@ func (p *Page) Serve(ctx context.Context, options Options) error {
 	}
 	routes := http.NewServeMux()
 	routes.Handle("GET /", http.FileServerFS(files))
-	(&api{Options: options}).register(routes)
+	calls := &api{Options: options}
+	calls.register(routes)
+	routes.Handle("POST /api/journal", call(calls.journal))
 	server := &http.Server{
 		Handler:           p.guard(routes),
 		ReadHeaderTimeout: 10 * time.Second,

@@ -21,6 +21,8 @@ type History struct {
 	Days []book.Day
 	Runs []v1alpha1.Run
 	Now  time.Time
+	// Neighbours are needed only to open a day.
+	Neighbours []Neighbour
 }
 
 // Calendar shows one feed's days.

@@ -1,6 +1,7 @@
 package days_test
 
 import (
+	"slices"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -110,6 +111,26 @@ var _ = Describe("A day", func() {
 			{Kind: book.Loaded, Name: "a.csv", Rows: 1}, {Kind: book.Loaded, Name: "a.csv", Rows: 1}, {Kind: book.Intent, Name: "Sales"},
 			{Kind: book.Delivered, Name: "Sales", Rows: 2, Revision: 2, Recipients: []string{"a@example.com"}},
 		})).To(HaveExactElements("a.csv: 1 row", "Sales: 2 rows to a@example.com, revision 2"))
+	})
+
+	It("lists a failure once and whole, and a file again after a rollback", func() {
+		failed, loaded := book.Entry{Kind: book.Failed, Cause: "the server refused the login"}, book.Entry{Kind: book.Loaded, Name: "a.csv", Rows: 1}
+		entries := []book.Entry{failed, failed, loaded, {Kind: book.RolledBack, Name: "a.csv"}, loaded}
+		Expect(days.Journal(entries)).To(HaveExactElements("Failed: the server refused the login", "a.csv: 1 row", "RolledBack: a.csv", "a.csv: 1 row"))
+		Expect(days.WholeReason("the server ref…", entries)).To(Equal(failed.Cause))
+		Expect(days.WholeReason("the server", entries)).To(Equal("the server"))
+		Expect(days.WholeReason("no file…", entries)).To(Equal("no file…"))
+	})
+
+	It("lists the latest lines of a long journal", func() {
+		Expect(days.Journal(slices.Repeat([]book.Entry{{Kind: book.Delivered}}, days.MaxLines+2))).To(And(
+			HaveLen(days.MaxLines+1), ContainElement("… the history has 2 earlier lines")))
+	})
+
+	It("has no journal to read before a worker has told of it", func() {
+		Expect(calendar(datasource()).Detail(the16th, "")).To(HaveField("HasJournal", false))
+		Expect(opened(datasource(), book.Day{State: book.Pending})).To(HaveField("HasJournal", false))
+		Expect(opened(datasource(), book.Day{State: book.Pending, At: october(16, 1)})).To(HaveField("HasJournal", true))
 	})
 
 	It("lists its kept Runs, the newest first, and takes no state from them", func() {

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"daybook.dev/daybook/internal/book"
-	"daybook.dev/daybook/internal/protocol/report"
 )
 
 // Detail is what the page shows for an opened day.
@@ -18,13 +17,17 @@ type Detail struct {
 	// Lacks names the values that the day lacks, and its times that are in trouble.
 	Lacks    []string  `json:"lacks"`
 	Commands []Command `json:"commands"`
-	// Journal has what was read or delivered, where the page can read the journal.
-	Journal []string `json:"journal"`
+	// HasJournal says that the journal may tell of the day. On a cluster, Version changes as the journal grows.
+	HasJournal bool   `json:"hasJournal"`
+	Version    string `json:"version"`
+	// Feeds are a Datasource's Outputs, and Sources an Output's Datasources.
+	Feeds   []Link `json:"feeds"`
+	Sources []Link `json:"sources"`
 	// Runs are those for this day that are still kept, the newest first.
 	Runs []Run `json:"runs"`
 }
 
-// Command is a line for a shell, and what it is for. The page never runs it.
+// Command is a line for a shell, and what it is for. The page never runs it. With no Line, Advice says why.
 type Command struct {
 	Advice string `json:"advice"`
 	Line   string `json:"line"`
@@ -38,37 +41,29 @@ func (c *Calendar) Detail(day, flags string) (Detail, error) {
 	}
 	d := c.find(day)
 	detail := Detail{Day: c.cell(d), Title: date.Format("Monday 2 January 2006"), Reason: d.Reason, Lacks: c.lacks(d), Runs: c.runsFor(day)}
+	detail.HasJournal = slices.ContainsFunc(c.Days, func(known book.Day) bool { return known.Date == day }) && (d.State != book.Pending || !d.At.IsZero())
+	detail.Version = c.Feed.FeedStatus().Book.Cursor
+	if c.isOutput() {
+		detail.Sources = c.links(day)
+	} else {
+		detail.Feeds = c.links(day)
+	}
 	offer := func(advice, verb, arguments string) {
 		line := fmt.Sprintf("kubectl daybook %s %s/%s %s %s", verb, strings.ToLower(c.Feed.FeedKind()), c.Feed.GetName(), arguments, flags)
 		detail.Commands = append(detail.Commands, Command{advice, strings.TrimSpace(line)})
 	}
-	if d.State.IsTrouble() {
+	switch others := c.alsoRepaired(day); {
+	case !d.State.IsTrouble():
+	case len(others) > 0:
+		detail.Commands = append(detail.Commands, Command{Advice: "A repair of this day would also load the other days that are owed of " +
+			strings.Join(others, " and ") + ". Put those right or give them up first."})
+	default:
 		offer("To put it right, or with --dismiss to give it up:", "repair", "--day "+day)
 	}
 	if d.State != book.Unknown && d.State != book.Pending {
 		offer("To list what was read or sent:", "history", "--from "+day+" --to "+date.AddDate(0, 0, 1).Format(time.DateOnly))
 	}
 	return detail, nil
-}
-
-// Journal returns a line for each thing that a day's entries say was read or delivered.
-// A file that was read again as it was has one.
-func Journal(entries []book.Entry) (lines []string) {
-	seen := map[string]bool{}
-	for _, e := range entries {
-		line := e.Name + ": " + report.Count(e.Rows, "row")
-		if len(e.Recipients) > 0 {
-			line += " to " + strings.Join(e.Recipients, ", ")
-		}
-		if e.Revision > 1 {
-			line += fmt.Sprint(", revision ", e.Revision)
-		}
-		if e.Kind == book.Delivered && e.ForEach == "" || e.Kind == book.Loaded && !seen[line+e.SHA256] {
-			seen[line+e.SHA256] = true
-			lines = append(lines, line)
-		}
-	}
-	return lines
 }
 
 func (c *Calendar) lacks(d book.Day) []string {

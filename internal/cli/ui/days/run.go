@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"time"
 
 	"k8s.io/utils/ptr"
 
@@ -27,8 +28,10 @@ const (
 
 // Run is a Run as a day lists it.
 type Run struct {
-	Name    string   `json:"name"`
-	State   State    `json:"state"`
+	Name  string `json:"name"`
+	State State  `json:"state"`
+	// Words, if set, say more than the State.
+	Words   string   `json:"words,omitempty"`
 	At      string   `json:"at"`
 	Message string   `json:"message"`
 	Notes   []string `json:"notes"`
@@ -38,7 +41,11 @@ func (c *Calendar) runsFor(day string) (runs []Run) {
 	for _, run := range slices.Backward(ByNumber(c.Runs)) {
 		if c.isFor(&run, day) {
 			notes := ptr.Deref(run.Status.Result, v1alpha1.RunResult{}).Notes
-			runs = append(runs, Run{run.Name, StateOf(&run), FormatTime(run.At(), c.zone), status.ProgressOf(&run).Message, notes})
+			listed := Run{Name: run.Name, State: StateOf(&run), At: FormatTime(run.At(), c.zone), Message: status.ProgressOf(&run).Message, Notes: notes}
+			if !run.Ended() {
+				listed.State, listed.Words, listed.Message = Underway(&run, c.Now)
+			}
+			runs = append(runs, listed)
 		}
 	}
 	return runs
@@ -66,6 +73,24 @@ func StateOf(run *v1alpha1.Run) State {
 		return Skipped
 	default:
 		return Succeeded
+	}
+}
+
+// Underway returns how a Run stands that has not ended, in a word or two, and why.
+func Underway(run *v1alpha1.Run, now time.Time) (_ State, words, why string) {
+	progress, stuck := status.ProgressOf(run), status.Stuck(run, now)
+	switch {
+	// The book gives a wait for a node some time, but the scheduler tells of a missing claim in the same words.
+	case progress.Reason == status.ReasonCannotStart, progress.Reason == status.ReasonObjectAbsent:
+		return Failed, "cannot start", progress.Message
+	case stuck != "":
+		return Failed, "held up", stuck
+	case progress.IsTrouble():
+		return Missing, "retrying", progress.Message
+	case progress.Phase == v1alpha1.RunRunning:
+		return Running, "running", progress.Message
+	default:
+		return Running, "waiting", progress.Message
 	}
 }
 

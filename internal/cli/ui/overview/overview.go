@@ -40,19 +40,26 @@ type Row struct {
 	// Recent are the book's latest days.
 	Recent []Mark `json:"recent"`
 	// Trouble counts the days in trouble, of which LastTrouble is the latest.
-	Trouble     string  `json:"trouble"`
-	LastTrouble Mark    `json:"lastTrouble"`
-	Freshness   Cell    `json:"freshness"`
-	Last        Cell    `json:"last"`
-	Next        Cell    `json:"next"`
-	Points      []Point `json:"points"`
+	Trouble     string `json:"trouble"`
+	LastTrouble Mark   `json:"lastTrouble"`
+	// Why is that day's reason, unless another cell gives it.
+	Why       string  `json:"why"`
+	Freshness Cell    `json:"freshness"`
+	Last      Cell    `json:"last"`
+	Next      Cell    `json:"next"`
+	Points    []Point `json:"points"`
 }
 
 // Mark is a day and its state.
 type Mark struct {
 	Date  string     `json:"date"`
 	State book.State `json:"state"`
+	Rows  int64      `json:"rows"`
+	// Stuck is a Pending day that is in trouble.
+	Stuck bool `json:"stuck"`
 }
+
+func markOf(d book.Day) Mark { return Mark{d.Date, d.State, d.Rows, d.Stuck} }
 
 // Cell is a few words, and more below them.
 type Cell struct {
@@ -101,7 +108,7 @@ func Rows(feeds []v1alpha1.Feed, runs []v1alpha1.Run, daysOf func(v1alpha1.Feed,
 		feed := feeds[i]
 		zone := wallclock.ZoneOrUTC(feed.FeedSpec().TimeZone) // The condition Ready has any error.
 		own := days.ByNumber(byFeed[name.ID])
-		rows[i] = Row{Name: name, Freshness: freshness(feed, now), Last: last(feed, own, zone), Next: next(feed, now, zone), Points: points(own, zone)}
+		rows[i] = Row{Name: name, Freshness: freshness(feed, now), Last: last(feed, own, zone), Next: next(feed, own, now, zone), Points: points(own, zone)}
 		if ready := meta.FindStatusCondition(feed.FeedStatus().Conditions, v1alpha1.ConditionReady); ready != nil && ready.Status == metav1.ConditionFalse {
 			rows[i].Problem = ready.Message
 		}
@@ -119,11 +126,14 @@ func Rows(feeds []v1alpha1.Feed, runs []v1alpha1.Run, daysOf func(v1alpha1.Feed,
 
 func (r *Row) sumUp(all []book.Day) {
 	for _, d := range all[max(0, len(all)-recentDays):] {
-		r.Recent = append(r.Recent, Mark{d.Date, d.State})
+		r.Recent = append(r.Recent, markOf(d))
 	}
 	for _, d := range slices.Backward(all) {
 		if d.InTrouble() {
-			r.Trouble, r.LastTrouble = report.Count(book.CountTrouble(all), "day")+" in trouble", Mark{d.Date, d.State}
+			r.Trouble, r.LastTrouble = report.Count(book.CountTrouble(all), "day")+" in trouble", markOf(d)
+			if !strings.Contains(r.Problem+r.Last.Detail+r.Next.Detail, days.Uncut(d.Reason)) {
+				r.Why = d.Reason
+			}
 			return
 		}
 	}
@@ -131,9 +141,9 @@ func (r *Row) sumUp(all []book.Day) {
 
 func (r Row) urgency() int {
 	switch {
-	case r.Problem != "", r.Last.State == days.Failed, r.Freshness.State == days.Failed:
+	case r.Problem != "", r.Last.State == days.Failed, r.Freshness.State == days.Failed, r.Next.State == days.Failed:
 		return 2
-	case r.Trouble != "":
+	case r.Trouble != "", r.Next.State == days.Missing:
 		return 1
 	default:
 		return 0
@@ -179,7 +189,24 @@ func last(feed v1alpha1.Feed, runs []v1alpha1.Run, zone *time.Location) Cell {
 	return cell
 }
 
-func next(feed v1alpha1.Feed, now time.Time, zone *time.Location) Cell {
+// underway returns the Run that is worst off of those that have not ended. Of equals, it takes the first.
+func underway(runs []v1alpha1.Run, now time.Time) (worst Cell) {
+	ranks := map[days.State]int{days.Running: 1, days.Missing: 2, days.Failed: 3}
+	for _, run := range runs {
+		if run.Ended() || run.Restored() || run.DeletionTimestamp != nil || run.Spec.Show != nil {
+			continue
+		}
+		if state, words, why := days.Underway(&run, now); ranks[state] > ranks[worst.State] {
+			worst = Cell{state, words, strings.TrimSuffix(run.Name+": "+why, ": ")}
+		}
+	}
+	return worst
+}
+
+func next(feed v1alpha1.Feed, runs []v1alpha1.Run, now time.Time, zone *time.Location) Cell {
+	if cell := underway(runs, now); cell.State != "" {
+		return cell
+	}
 	status := feed.FeedStatus()
 	times := timing.NextRuns(feed.FeedSpec(), now, 1)
 	if status.NextScheduleTime != nil {

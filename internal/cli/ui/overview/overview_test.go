@@ -12,6 +12,7 @@ import (
 	"daybook.dev/daybook/internal/book"
 	"daybook.dev/daybook/internal/cli/ui/days"
 	"daybook.dev/daybook/internal/cli/ui/overview"
+	"daybook.dev/daybook/internal/controller/status"
 )
 
 var now = time.Date(2026, 10, 18, 12, 0, 0, 0, time.UTC)
@@ -87,6 +88,32 @@ var _ = Describe("the overview", func() {
 		Expect(rows[0]).To(And(
 			HaveField("Trouble", "2 days in trouble"), HaveField("LastTrouble", overview.Mark{Date: "2026-10-02", State: book.Incomplete}),
 			HaveField("Recent", And(HaveLen(7), HaveEach(HaveField("State", book.Complete))))))
+	})
+
+	DescribeTable("says how a Run stands that has not ended, and puts first one that is not getting on", func(p status.Progress, state days.State, words string, place int) {
+		queued, active := run("shop", 0, 0, false), run("shop", 0, 0, false)
+		active.Name = "tonight"
+		p.ApplyTo(&active, now)
+		status.Pending(status.ReasonQueued, "queued").ApplyTo(&queued, now)
+		active.Status.Number = 1
+		feeds := []v1alpha1.Feed{feed("well", v1alpha1.FeedStatus{}), feed("sales", v1alpha1.FeedStatus{ActiveRun: &v1alpha1.ActiveRun{Name: active.Name}})}
+		Expect(overview.Rows(feeds, []v1alpha1.Run{queued, active}, gapIn, now)[place].Next).To(Equal(overview.Cell{State: state, Text: words, Detail: "tonight: " + p.Message}))
+	},
+		Entry("no image", status.Pending(status.ReasonCannotStart, "ImagePullBackOff: not found"), days.Failed, "cannot start", 0),
+		Entry("no claim", status.Pending(status.ReasonCannotStart, `0/1 nodes are available: persistentvolumeclaim "inbox" not found`), days.Failed, "cannot start", 0),
+		Entry("no Connection", status.Pending(status.ReasonObjectAbsent, "waiting for someone"), days.Failed, "cannot start", 0),
+		Entry("a failed attempt", status.Running(status.ReasonRetrying, "an attempt failed"), days.Missing, "retrying", 0),
+		Entry("no file yet", status.Pending(status.ReasonWaitingForFiles, "waiting for files"), days.Running, "waiting", 1),
+		Entry("at work", status.Running(status.ReasonRunning, "its pod is running"), days.Running, "running", 1),
+	)
+
+	It("gives the reason of the latest day in trouble, unless the last result has it", func() {
+		refused := func(v1alpha1.Feed, []v1alpha1.Run) ([]book.Day, error) {
+			return []book.Day{{Date: "2026-10-17", State: book.StateFailed, Reason: "it was ref…"}}, nil
+		}
+		told := v1alpha1.FeedStatus{LastRun: &v1alpha1.RunSummary{Message: "it was refused"}}
+		Expect(overview.Rows([]v1alpha1.Feed{feed("untold", v1alpha1.FeedStatus{}), feed("told", told)}, nil, refused, now)).To(HaveExactElements(
+			HaveField("Why", "it was ref…"), HaveField("Why", "")))
 	})
 
 	It("names the namespace when there are several", func() {

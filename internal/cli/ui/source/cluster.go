@@ -2,6 +2,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,8 @@ import (
 	"daybook.dev/daybook/internal/cli/remote"
 	"daybook.dev/daybook/internal/cli/ui"
 	"daybook.dev/daybook/internal/cli/ui/editor"
+	"daybook.dev/daybook/internal/controller/status"
+	"daybook.dev/daybook/internal/protocol/report"
 )
 
 const (
@@ -41,7 +44,7 @@ func (c *Cluster) Objects(ctx context.Context) (ui.Objects, error) {
 	if err != nil {
 		return ui.Objects{}, remote.Explain(err)
 	}
-	objects := ui.Objects{Feeds: slices.DeleteFunc(feeds, editor.IsStandIn)}
+	objects := ui.Objects{Feeds: slices.DeleteFunc(feeds, editor.IsStandIn), Entries: c.entries, EntriesTakePod: true}
 	objects.Days = func(_ context.Context, feed v1alpha1.Feed, runs []v1alpha1.Run) ([]book.Day, error) {
 		return remote.Days(feed, runs, c.Now())
 	}
@@ -59,6 +62,25 @@ func (c *Cluster) Objects(ctx context.Context) (ui.Objects, error) {
 		objects.Connections = append(objects.Connections, &connections.Items[i])
 	}
 	return objects, err
+}
+
+// entries has a pod read the journal, as history does. It gives up on one that cannot start.
+func (c *Cluster) entries(ctx context.Context, feed v1alpha1.Feed, day string) (entries []book.Entry, _ error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, podTimeout,
+		fmt.Errorf("the journal was not read in %s: see kubectl get events %s", podTimeout, c.Scope(feed.GetNamespace())))
+	defer cancel()
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	observer := remote.Observer{Changed: func(run *v1alpha1.Run) {
+		if why := status.Stuck(run, c.Now()); why != "" {
+			giveUp(errors.New(why))
+		}
+	}}
+	err := c.Remote.History(ctx, feed, day, day, observer, func(e report.Entry) error { entries = append(entries, e.Entry); return nil })
+	if err != nil {
+		return nil, fmt.Errorf("reading the journal: %w", cmp.Or(context.Cause(ctx), err))
+	}
+	return entries, nil
 }
 
 // Runs implements ui.Source.

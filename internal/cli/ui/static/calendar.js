@@ -1,4 +1,5 @@
 import { ask, badge, byId, copyButton, dayStates, draw, each, element, icon, link, states } from "./dom.js";
+import { closeJournal, journalNode, reasonNode, showJournal } from "./journal.js";
 
 const weekdays = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
 const moves = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -7, ArrowDown: 7 };
@@ -22,22 +23,42 @@ byId("months").addEventListener("keydown", (event) => {
 });
 byId("legend").append(...Object.keys(dayStates).map((state) => element("li", {}, badge(state))));
 
-export async function show(parameters, feeds, signal) {
+// Another feed's grid, or another day's command, must not stand in while this one is fetched.
+export function turnTo(parameters) {
+  if (!parameters.feed && place.feed) return;
+  if (parameters.feed !== place.feed) clear();
+  if (parameters.feed !== place.feed || parameters.day !== place.day) {
+    closeJournal();
+    empty("day");
+  }
+  place = parameters.feed ? parameters : {};
+}
+
+export function clear() {
+  byId("sheet").hidden = byId("earlier").disabled = byId("later").disabled = true;
+  ["months", "elsewhere", "day"].forEach(empty);
+}
+
+const empty = (id) => draw(byId(id), "nothing", () => []);
+
+export async function show(_parameters, feeds, signal) {
   if (feeds.length === 0) throw new Error("There is no Datasource and no Output here.");
-  place = parameters.feed ? parameters : { feed: feeds[0].id, ...place };
+  place = { feed: feeds[0].id, ...place };
   draw(byId("calendar-feed"), feeds, () => feeds.map(({ id, label }) => element("option", { value: id }, label)));
   byId("calendar-feed").value = place.feed;
   const asked = place;
   const answer = await ask("calendar", asked, signal);
   if (JSON.stringify(asked) !== JSON.stringify(place)) return;
   sheet = answer;
+  byId("sheet").hidden = byId("earlier").disabled = false;
   byId("later").disabled = !sheet.later;
   byId("meaning").textContent = sheet.meaning;
   byId("behind").hidden = !sheet.isBehind;
   const dates = sheet.months.flatMap((month) => month.days.map((day) => day.date));
   const entry = [place.day, sheet.today].find((date) => dates.includes(date)) ?? dates[0];
-  draw(byId("months"), [sheet.months, place.day], () => sheet.months.map((month) => grid(month, entry)));
+  draw(byId("months"), [sheet.months, sheet.today, place.day], () => sheet.months.map((month) => grid(month, entry)));
   draw(byId("elsewhere"), [sheet.trouble, place.feed], () => sheet.trouble && elsewhere(sheet.trouble));
+  if (sheet.detail) showJournal(place.feed, sheet.detail, sheet.journalTakesPod);
   draw(byId("day"), sheet.detail, detail);
   if (isScrollDue) byId("day").firstChild.scrollIntoView({ block: "nearest" });
   isScrollDue = false;
@@ -56,7 +77,7 @@ function grid(month, entry) {
 function cell({ date, state, inTrouble, summary, rows }, entry) {
   const label = `${date}: ${states[state].words}. ${summary}`;
   return element("button", {
-    type: "button", id: `day-${date}`, class: `cell ${state}${inTrouble ? " trouble" : ""}`, tabindex: date === entry ? 0 : -1, title: label, "aria-label": label,
+    type: "button", id: `day-${date}`, class: `cell ${state}${inTrouble ? " trouble" : ""}`, tabindex: date === entry ? 0 : -1, "data-tip": label, "aria-label": label,
     "aria-pressed": String(date === place.day), "aria-current": date === sheet.today && "date", click: (event) => open(date, event),
   },
   element("span", { class: "number" }, String(Number(date.slice(-2)))),
@@ -64,9 +85,11 @@ function cell({ date, state, inTrouble, summary, rows }, entry) {
   element("span", { class: "rows" }, rows > 0 && compact.format(rows)));
 }
 
+const linkTo = (feed, day) => link("calendar", day ? { feed, day, month: day.slice(0, 7) } : { feed });
+
 function elsewhere(days) {
   return [element("h3", {}, "In trouble in other months"), element("ul", {}, days.map(({ date, state, summary }) =>
-    element("li", {}, element("a", { href: link("calendar", { feed: place.feed, day: date, month: date.slice(0, 7) }), title: `${state}. ${summary}` }, badge(state, date)))))];
+    element("li", {}, element("a", { class: "trouble", href: linkTo(place.feed, date), "data-tip": `${state}. ${summary}` }, badge(state, date)))))];
 }
 
 function open(day, event) {
@@ -78,30 +101,39 @@ function open(day, event) {
 function detail(day) {
   if (!day) return element("p", { class: "quiet" }, "Choose a day to see what it lacks, and the command that puts it right. The arrow keys move among the days.");
   return [
-    element("div", { class: "heading" }, element("h2", {}, day.title), badge(day.state)),
+    element("div", { class: `heading${day.inTrouble ? " trouble" : ""}` }, element("h2", {}, day.title), badge(day.state)),
     element("p", {}, day.summary),
     day.lacks && element("ul", { class: `lines ${day.state}` }, day.lacks.map((line) => element("li", {}, line))),
-    day.reason && element("p", {}, element("strong", {}, "Why: "), day.reason),
+    reasonNode,
     ...each(day.commands, command).flat(),
-    day.journal && element("h3", {}, "In the journal"),
-    day.journal && element("ul", { class: "lines none" }, day.journal.map((line) => element("li", {}, line))),
+    ...neighbours("What it feeds", day.feeds),
+    ...neighbours("What it is made from", day.sources),
+    journalNode,
     ...runs(day.runs),
   ];
 }
 
 const command = ({ advice, line }) => [
   element("p", {}, unbroken(advice)),
-  element("div", { class: "command" }, element("code", {}, unbroken(line)), copyButton(() => line))];
+  line && element("div", { class: "command" }, element("code", {}, unbroken(line)), copyButton(() => line))];
 
 // A line should not break inside --to or a date.
 const unbroken = (text) => text.split(/( )/).map((word) => (word.includes("-") ? element("span", { class: "word" }, word) : word));
+
+function neighbours(title, list) {
+  if (!list) return [];
+  return [element("h3", {}, title), element("ul", { id: "neighbours", class: "runs" }, list.map(({ id, label, date, state, inTrouble, summary }) =>
+    element("li", {},
+      element("div", { class: `heading${inTrouble ? " trouble" : ""}` }, element("a", { id: `neighbour-${id}`, href: linkTo(id, date) }, label), state && badge(state)),
+      element("p", {}, summary))))];
+}
 
 function runs(list) {
   if (!list) return [];
   return [element("h3", {}, "Kept Runs for this day"), element("ul", { class: "runs" }, list.map((run) =>
     element("li", {},
-      element("div", { class: "heading" }, element("strong", {}, run.at), badge(run.state)),
+      element("div", { class: "heading" }, element("strong", {}, run.at), badge(run.state, run.words)),
       element("p", { class: "quiet" }, run.name),
-      element("p", {}, unbroken(run.message)),
+      element("p", { class: "whole" }, unbroken(run.message)),
       each(run.notes, (note) => element("p", { class: "run-note" }, note)))))];
 }

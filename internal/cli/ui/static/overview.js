@@ -7,50 +7,62 @@ export async function show(_parameters, _feeds, signal) {
   draw(byId("feed-rows"), rows, () => rows.map(row));
 }
 
+export function clear() {
+  byId("feeds").hidden = byId("no-feeds").hidden = true;
+}
+
+const exact = (count) => count.toLocaleString("en");
+
 function row(feed) {
   return element("tr", {},
     element("th", { scope: "row" },
       element("a", { id: `open-${feed.id}`, href: link("calendar", { feed: feed.id }) }, feed.label),
       element("a", { id: `edit-${feed.id}`, class: "edit", href: link("editor", { from: feed.id }), "aria-label": `Edit ${feed.label}` }, "Edit"),
-      feed.problem && element("p", { class: "problem" }, feed.problem)),
+      feed.problem && element("p", { class: "problem whole" }, feed.problem)),
     days(feed),
     cell("Freshness", feed.freshness),
     cell("Last result", feed.last),
     cell("Next", feed.next),
-    plot("Rows written", feed.points, (point) => point.rows, (rows) => rows.toLocaleString("en")),
-    plot("Duration", feed.points, (point) => point.seconds, (seconds) => `${seconds.toLocaleString("en")} s`));
+    plot(`rows-${feed.id}`, "Rows written", feed.points, (point) => point.rows, exact),
+    plot(`duration-${feed.id}`, "Duration", feed.points, (point) => point.seconds, (seconds) => `${exact(seconds)} s`));
 }
 
-function days({ id, recent, trouble, lastTrouble }) {
+// Tab stops once at a feed's days, and the tip then tells of them all.
+function days({ id, recent, trouble, lastTrouble, why }) {
   const to = ({ date }) => link("calendar", { feed: id, day: date, month: date.slice(0, 7) });
-  const mark = ({ date, state }) => element("span", { class: state, role: "img", title: `${date}: ${state}`, "aria-label": `${date}: ${state}` }, icon(state));
+  const tell = ({ date, state, rows, stuck }) => `${date}: ${state}${stuck ? ", held up" : ""}${rows ? `, ${exact(rows)} ${rows === 1 ? "row" : "rows"}` : ""}`;
+  const mark = (day) => element("a", {
+    href: to(day), class: `${day.state}${day.stuck ? " trouble" : ""}`, tabindex: -1, "data-tip": tell(day), "aria-label": tell(day),
+  }, icon(day.state));
   return element("td", { "data-label": "Days" },
-    recent ? element("div", { class: "recent" }, recent.map(mark)) : "no record",
-    trouble && element("a", { id: `trouble-${id}`, class: "to-trouble", href: to(lastTrouble) }, badge(lastTrouble.state, trouble)));
+    recent ? element("div", { id: `days-${id}`, class: "recent", tabindex: 0, role: "group", "aria-label": "Latest days", "data-tip": recent.map(tell).join("\n") }, recent.map(mark)) : "no record",
+    trouble && element("a", { id: `trouble-${id}`, class: `to-trouble${lastTrouble.stuck ? " trouble" : ""}`, href: to(lastTrouble) }, badge(lastTrouble.state, trouble)),
+    why && element("p", { class: "quiet detail whole" }, why));
 }
 
 function cell(label, { state, text, detail }) {
   return element("td", { "data-label": label },
     state ? badge(state, text) : text,
-    detail && element("p", { class: "quiet detail", title: detail }, detail));
+    detail && element("p", { class: "quiet detail whole" }, detail));
 }
 
 // A bar for each Run, the newest last. A failure hangs below the line.
-function plot(label, points, measure, spell) {
+function plot(id, label, points, measure, spell) {
   if (!points) return element("td", { class: "plot quiet", "data-label": label }, "no Runs");
   const [width, height] = [120, 28];
   const step = Math.min(10, width / points.length);
   const most = Math.max(...points.map(measure));
+  const tell = (point) => `${point.at}: ${spell(measure(point))}, ${states[point.state].words}`;
   const bars = each(points, (point, i) => {
     const size = Math.max(1.5, (measure(point) / (most || 1)) * height);
     const place = { class: point.state, x: i * step, width: step - 2, rx: 1 };
-    return shape("g", {},
-      shape("title", {}, `${point.at}: ${spell(measure(point))}, ${states[point.state].words}`),
+    return shape("g", { "data-tip": tell(point) },
       shape("rect", { ...place, y: height - size, height: size }),
       point.state === "failed" && shape("rect", { ...place, y: height + 2, height: 3 }));
   });
+  const all = points.map(tell).join("\n");
   const summary = `last ${spell(measure(points.at(-1)))}, most ${spell(most)}`;
   return element("td", { class: "plot", "data-label": label },
-    shape("svg", { width, height: height + 5, role: "img", "aria-label": `${label} of ${points.length} Runs` }, bars),
+    shape("svg", { id, width, height: height + 5, tabindex: 0, role: "img", "aria-label": `${label}: ${all}`, "data-tip": all }, bars),
     element("p", { class: "quiet" }, summary));
 }
