@@ -2,9 +2,11 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,6 +16,7 @@ import (
 	"daybook.dev/daybook/internal/cli/local"
 	"daybook.dev/daybook/internal/cli/ui"
 	"daybook.dev/daybook/internal/cli/ui/source"
+	"daybook.dev/daybook/internal/plan/resolve"
 )
 
 // page carries out one call of ui.
@@ -86,6 +89,23 @@ func (p *page) openCluster(cmd *cobra.Command, args []string, options *ui.Option
 	}
 	kubeContext, namespace, err := p.cluster.Context()
 	options.Title, options.Namespace = strings.TrimPrefix(kubeContext+", "+options.Title, ", "), namespace
+	if err != nil {
+		return err
+	}
+	return p.pinCluster(cmd, kubeContext)
+}
+
+// pinCluster makes the page's commands name its cluster, since they are pasted later, and into another terminal.
+func (p *page) pinCluster(cmd *cobra.Command, kubeContext string) (err error) {
+	own := cmd.Flags()
+	if kubeContext != "" {
+		err = own.Set("context", kubeContext)
+	}
+	// The flag takes one file, where the variable may list several.
+	if files := filepath.SplitList(cmp.Or(own.Lookup("kubeconfig").Value.String(), p.env.Getenv("KUBECONFIG"))); len(files) == 1 {
+		file, failure := filepath.Abs(files[0])
+		err = errors.Join(err, failure, own.Set("kubeconfig", file))
+	}
 	return err
 }
 
@@ -103,6 +123,9 @@ func (p *page) openFiles(_ *cobra.Command, args []string, options *ui.Options) (
 		Load: func() (*local.Manifests, error) {
 			return local.Load(paths, bytes.NewReader(piped), p.files.Namespace, options.Rules)
 		},
+	}
+	if limits := options.Rules.Limits; limits != resolve.DefaultLimits() {
+		files.Limits = []string{"--max-values", fmt.Sprint(limits.MaxValues), "--max-api-calls", fmt.Sprint(limits.MaxAPICalls)}
 	}
 	loaded, err := files.Load()
 	if err != nil {

@@ -20,6 +20,8 @@ type Files struct {
 	Load func() (*local.Manifests, error)
 	// Runner needs no Manifests: it gets those of each Load.
 	Runner local.Runner
+	// Limits are the flags by which the page was given other limits than the default.
+	Limits []string
 }
 
 func (f *Files) runner() (_ *local.Runner, err error) {
@@ -73,6 +75,3 @@ func (f *Files) DryRun(ctx context.Context, draft v1alpha1.Feed, at time.Time) (
 	run, _ := r.Run(ctx, v1alpha1.TriggerCLI, draft, v1alpha1.RunSpec{DryRun: true}, at) // The Run's status has the error.
 	return run, nil
 }
-
-// Flags implements ui.Source.
-func (f *Files) Flags(namespace string) string { return f.Runner.Volumes.Flags(f.Paths, namespace) }

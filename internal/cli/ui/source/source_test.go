@@ -94,9 +94,14 @@ var _ = Describe("Files", func() {
 		Expect(files.DryRun(ctx, sales, time.Time{})).To(HaveField("Status.Conditions", ContainElement(HaveField("Message", HavePrefix("spec.files.pattern: ")))))
 	})
 
-	It("give a suggested command their own flags", func() {
-		Expect(files.Flags("default")).To(Equal("-f sales.yaml --volume 'outbox=my out'"))
+	It("give a suggested command their own flags, which hold in any folder", func() {
+		here, err := os.Getwd()
+		Expect(err).NotTo(HaveOccurred())
+		Expect(files.Flags("default")).To(Equal(
+			"-f " + here + "/sales.yaml --volume daybook-tables=" + here + "/daybook-tables --volume inbox=" + here + "/inbox --volume 'outbox=" + here + "/my out'"))
 		Expect(files.Flags("shop")).To(HaveSuffix(" -n shop"))
+		files.Limits = []string{"--max-values", "5000"}
+		Expect(files.Flags("shop")).To(HaveSuffix(" -n shop --max-values 5000"))
 	})
 })
 
