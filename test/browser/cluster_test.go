@@ -28,17 +28,20 @@ var _ = Describe("The page", Ordered, ContinueOnFailure, func() {
 		DeferCleanup(cluster.Stop)
 	})
 	Describe("on manifests", onManifests)
+	Describe("with Outputs to real servers", toServers)
+	Describe("with a Run that cannot start", heldUp)
 	Describe("on a cluster", onCluster)
 })
 
 var cluster *demo.Cluster
 
+func kubectl(ctx context.Context, line string) (string, error) {
+	return cluster.Kubectl.Run(ctx, strings.Fields(line)...)
+}
+
 func onCluster() {
 	var page string
 
-	kubectl := func(ctx context.Context, line string) (string, error) {
-		return cluster.Kubectl.Run(ctx, strings.Fields(line)...)
-	}
 	day := func(ago int) string { return cluster.Partner.Day(ago).Format(time.DateOnly) }
 	const everything = "get daybook,jobs,pods --output=name"
 	const manifested = "connection.daybook.dev/partner\ndatasource.daybook.dev/sales\noutput.daybook.dev/daily-sales\n"
@@ -81,6 +84,37 @@ func onCluster() {
 		runOffered(ctx, fmt.Sprintf("repair datasource/sales --day %s -n default", day(2)))
 		Expect(tab.Visit(page + "#calendar?feed=default/datasource/sales")).To(Succeed())
 		property("day-"+day(2), "ariaLabel").Should(Equal(day(2) + ": Complete. Read: 5 rows."))
+	})
+
+	It("reads a day's journal with one pod, however often the page is refreshed", func(ctx context.Context) {
+		connected, err := remote.Connect(cluster.Config())
+		Expect(err).NotTo(HaveOccurred())
+		Expect(tab.Visit(page + "#calendar?feed=default/datasource/sales")).To(Succeed())
+		textOf("day").Should(HavePrefix("Choose a day"))
+		Expect(tab.Evaluate(`(send => { window.readings = 0; window.fetch = (url, ...rest) => (readings += url === "api/journal", send(url, ...rest)) })(fetch)`)).Error().To(Succeed())
+		press("day-" + day(1))
+		file := func(ago int) string { return strings.TrimPrefix(cluster.Partner.Source("MI", ago), "in/") }
+		textOf("journal").Should(ContainSubstring(file(1) + ": 2 rows"))
+		textOf("day").Should(MatchRegexp(`What it feeds\s+output/daily-sales\s+Complete\s+Delivered: 6 rows.`))
+		Expect(printedBy(ctx, "history")).To(And(ContainSubstring(file(1)), Not(ContainSubstring(file(2)))))
+		renew()
+		press("day-" + day(4))
+		textOf("day").Should(ContainSubstring("no record"))
+		press("day-" + day(1))
+		textOf("journal").Should(ContainSubstring(": 2 rows"))
+
+		By("only offering to read it again once the feed has run")
+		Expect(daybook(ctx, "run", "datasource/sales", "--backfill", "--kubeconfig", cluster.Kubectl.Kubeconfig).Run()).To(Succeed())
+		Eventually(func() (string, error) { renew(); return tab.Evaluate("journal.innerText") }).Should(ContainSubstring("The feed has run since"))
+		Expect(tab.Evaluate("readings")).To(Equal("1"))
+
+		By("saying why a pod cannot start, and not trying again by itself")
+		forbidJobs(ctx, "default")
+		press("read-again")
+		textOf("journal").Should(ContainSubstring("quota: no-jobs"))
+		renew()
+		Expect(tab.Evaluate("readings")).To(Equal("2"))
+		Eventually(connected.Runs).WithArguments(ctx, "default").Should(HaveEach(HaveField("Spec.Show", BeNil())))
 	})
 
 	It("shows the same days once the Runs are gone, and starts no pod for them", func(ctx context.Context) {
