@@ -25,8 +25,8 @@ func renew() {
 	GinkgoHelper()
 	const asked = `performance.getEntriesByType("resource").filter(call => call.name.endsWith("/api/feeds")).length`
 	Expect(tab.Evaluate("performance.clearResourceTimings()")).Error().To(Succeed())
-	// The page begins a refresh only when the one before has ended.
-	Eventually(tab.Evaluate).WithArguments(`(document.dispatchEvent(new Event("visibilitychange")), ` + asked + ` > 1)`).Should(Equal("true"))
+	// The page begins a refresh only when the one before has ended, and the first may be an old one.
+	Eventually(tab.Evaluate).WithArguments(`(document.dispatchEvent(new Event("visibilitychange")), ` + asked + ` > 2)`).Should(Equal("true"))
 }
 
 // rowOf waits for the text of a feed's row in the overview.
@@ -66,9 +66,9 @@ var _ = Describe("The days of manifests", func() {
 		cmd.Stdout, cmd.Stderr = GinkgoWriter, GinkgoWriter
 		return cmd.Run()
 	}
-	open := func(page, feed, day string) {
+	open := func(page, day string) {
 		GinkgoHelper()
-		Expect(tab.Visit(fmt.Sprintf("%s#calendar?feed=%s&month=%s&day=%s", page, feed, day[:7], day))).To(Succeed())
+		Expect(tab.Visit(fmt.Sprintf("%s#calendar?feed=%s&month=%s&day=%s", page, sales, day[:7], day))).To(Succeed())
 	}
 
 	BeforeEach(func(ctx context.Context) {
@@ -82,7 +82,7 @@ var _ = Describe("The days of manifests", func() {
 
 	It("show a day's journal, and lead to what it feeds and back", func() {
 		page, _ := serve("-f", "sales.yaml")
-		open(page, sales, "2025-03-04")
+		open(page, "2025-03-04")
 		textOf("journal").Should(Equal("In the journal\nMI/sales_20250304.csv: 1233 rows\nRM/sales_20250304.csv: 1 row"))
 		textOf("day").Should(MatchRegexp(`What it feeds\s+output/daily-sales\s+Complete\s+Delivered: 1234 rows.`))
 		press("neighbour-" + daily)
@@ -97,7 +97,7 @@ var _ = Describe("The days of manifests", func() {
 			upload("MI", day, "receipt\n3\n")
 			upload("RM", day, "receipt\n4\n")
 		}
-		open(page, sales, "2025-03-02")
+		open(page, "2025-03-02")
 		runOffered(ctx, "repair datasource/sales --day 2025-03-02 ")
 		renew()
 		property("day-2025-03-02", "ariaLabel").Should(Equal("2025-03-02: Complete. Read: 2 rows."))
@@ -109,7 +109,7 @@ var _ = Describe("The days of manifests", func() {
 
 	It("give exact counts on hover and on focus", func() {
 		page, _ := serve("-f", "sales.yaml")
-		open(page, sales, "2025-03-02")
+		open(page, "2025-03-02")
 		textOf("day-2025-03-04").Should(HaveSuffix("1.2K"))
 		Expect(tab.PointAt("#day-2025-03-04")).To(Succeed())
 		tip().Should(Equal("2025-03-04: Complete. Read: 1234 rows."))
@@ -149,7 +149,7 @@ var _ = Describe("The days of manifests", func() {
 			return Eventually(tab.Evaluate).WithArguments("document.querySelector('main').innerText")
 		}
 		isBare := Not(Or(ContainSubstring("March 2025"), ContainSubstring("kubectl daybook repair")))
-		open(page, sales, "2025-03-02")
+		open(page, "2025-03-02")
 		shown().Should(ContainSubstring("kubectl daybook repair"))
 		Expect(tab.Evaluate(`location.hash = location.hash.replace("sales", "gone")`)).Error().To(Succeed())
 		shown().Should(And(ContainSubstring("there is no default/datasource/gone"), isBare))

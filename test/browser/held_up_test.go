@@ -54,7 +54,7 @@ func heldUp() {
 		} {
 			Eventually(func() (string, error) {
 				renew()
-				return tab.Evaluate(fmt.Sprintf("document.getElementById('open-%s').closest('tr').querySelector('[data-label=Next]:has(.failed)').innerText", id))
+				return tab.Evaluate(fmt.Sprintf("document.getElementById('open-%s').closest('tr').querySelector('.reasons .failed').innerText", id))
 			}).Should(And(HavePrefix("cannot start"), ContainSubstring(why)))
 		}
 

@@ -4,7 +4,10 @@ export async function show(_parameters, _feeds, signal) {
   const rows = await ask("overview", {}, signal);
   byId("feeds").hidden = rows.length === 0;
   byId("no-feeds").hidden = rows.length > 0;
+  // Giving the focus back to a new row would scroll to it.
+  const { scrollX, scrollY } = window;
   draw(byId("feed-rows"), rows, () => rows.map(row));
+  scrollTo(scrollX, scrollY);
 }
 
 export function clear() {
@@ -17,18 +20,31 @@ function row(feed) {
   return element("tr", {},
     element("th", { scope: "row" },
       element("a", { id: `open-${feed.id}`, href: link("calendar", { feed: feed.id }) }, feed.label),
-      element("a", { id: `edit-${feed.id}`, class: "edit", href: link("editor", { from: feed.id }), "aria-label": `Edit ${feed.label}` }, "Edit"),
-      feed.problem && element("p", { class: "problem whole" }, feed.problem)),
+      element("a", { id: `edit-${feed.id}`, class: "edit", href: link("editor", { from: feed.id }), "aria-label": `Edit ${feed.label}` }, "Edit")),
     days(feed),
     cell("Freshness", feed.freshness),
     cell("Last result", feed.last),
     cell("Next", feed.next),
     plot(`rows-${feed.id}`, "Rows written", feed.points, (point) => point.rows, exact),
-    plot(`duration-${feed.id}`, "Duration", feed.points, (point) => point.seconds, (seconds) => `${exact(seconds)} s`));
+    plot(`duration-${feed.id}`, "Duration", feed.points, (point) => point.seconds, (seconds) => `${exact(seconds)} s`),
+    reasons(feed));
+}
+
+const isReason = ({ state }) => state === "failed" || state === "missing";
+
+// Reasons are long, so they stand below the cells, at the row's full width.
+function reasons({ problem, freshness, last, next, why, lastTrouble }) {
+  const line = (state, lead, text) => element("p", { class: `whole ${state}` }, element("strong", {}, `${lead}: `), text);
+  const lines = [
+    problem && line("failed", "problem", problem),
+    ...[next, last, freshness].filter(isReason).map(({ state, text, detail }) => line(state, text, detail)),
+    why && line(lastTrouble.stuck ? "failed" : lastTrouble.state, lastTrouble.date, why),
+  ].filter(Boolean);
+  return lines.length > 0 && element("td", { class: "reasons" }, lines);
 }
 
 // Tab stops once at a feed's days, and the tip then tells of them all.
-function days({ id, recent, trouble, lastTrouble, why }) {
+function days({ id, recent, trouble, lastTrouble }) {
   const to = ({ date }) => link("calendar", { feed: id, day: date, month: date.slice(0, 7) });
   const tell = ({ date, state, rows, stuck }) => `${date}: ${state}${stuck ? ", held up" : ""}${rows ? `, ${exact(rows)} ${rows === 1 ? "row" : "rows"}` : ""}`;
   const mark = (day) => element("a", {
@@ -36,14 +52,13 @@ function days({ id, recent, trouble, lastTrouble, why }) {
   }, icon(day.state));
   return element("td", { "data-label": "Days" },
     recent ? element("div", { id: `days-${id}`, class: "recent", tabindex: 0, role: "group", "aria-label": "Latest days", "data-tip": recent.map(tell).join("\n") }, recent.map(mark)) : "no record",
-    trouble && element("a", { id: `trouble-${id}`, class: `to-trouble${lastTrouble.stuck ? " trouble" : ""}`, href: to(lastTrouble) }, badge(lastTrouble.state, trouble)),
-    why && element("p", { class: "quiet detail whole" }, why));
+    trouble && element("a", { id: `trouble-${id}`, class: `to-trouble${lastTrouble.stuck ? " trouble" : ""}`, href: to(lastTrouble) }, badge(lastTrouble.state, trouble)));
 }
 
 function cell(label, { state, text, detail }) {
   return element("td", { "data-label": label },
     state ? badge(state, text) : text,
-    detail && element("p", { class: "quiet detail whole" }, detail));
+    detail && !isReason({ state }) && element("p", { class: "quiet detail" }, detail));
 }
 
 // A bar for each Run, the newest last. A failure hangs below the line.
