@@ -8,16 +8,19 @@ import (
 	"daybook.dev/daybook/api/v1alpha1"
 )
 
-// atTheLimits sends the most columns and the longest rows that a source may have, in each way. They have no rival.
+var keepsAll = []v1alpha1.Filter{{Column: "store", Operator: v1alpha1.AtMost, Value: new("T")}}
+
+// atTheLimits loads and sends the most columns and the longest rows that a source may have, in each way. They have no rival.
 func (b *bench) atTheLimits() (contests []contest) {
 	longest := longRows(8000)
 	longest.rows, longest.csvOptions = 16, ", max_line_size = 9000000"
 	filtered := v1alpha1.OutputSpec{File: fileNamed("out.csv")}
-	filtered.Where = []v1alpha1.Filter{{Column: "store", Operator: v1alpha1.AtMost, Value: new("T")}}
+	filtered.Where = keepsAll
 	for _, of := range []struct {
 		name string
 		data dataset
 	}{{"4,096 columns", dataset{shape{name: "most", rows: 1000, columns: wideColumns(4096)}, 5}}, {"rows of 8 MB", dataset{longest, 4}}} {
+		contests = append(contests, b.checkedAppend(of.name, of.data))
 		toDataset := &v1alpha1.DatasetDestination{ConnectionRef: v1alpha1.Reference{Name: outbox}, Prefix: "{today}", PartitionBy: []string{"quantity"}}
 		for _, way := range []struct {
 			name, result string
@@ -45,6 +48,18 @@ func (b *bench) atTheLimits() (contests []contest) {
 		contests = append(contests, contest{name: c.name, daybook: c.daybook})
 	}
 	return append(contests, b.longestIntoPostgres(dataset{longest, 4}))
+}
+
+// checkedAppend replaces every row of a table by its longest text, through a filter and both kinds of check.
+func (b *bench) checkedAppend(name string, d dataset) contest {
+	j := job{spec: wholeFolder(d, onVolume), force: true, tables: b.path(b.tables, "checked"), wantRows: d.totalRows()}
+	j.spec.Mode, j.spec.Keys, j.spec.Where = v1alpha1.ModeAppend, []string{"note"}, keepsAll
+	j.spec.Expect.Unique, j.spec.Expect.Rules = []string{"note"}, []v1alpha1.Rule{{Name: "noted", SQL: "length(note) > 1"}}
+	return contest{name: "At the limit: " + name + ", an Append with checks", daybook: entrant{
+		name: "Daybook", data: d,
+		prepare: func(ctx context.Context) error { return b.startTable(ctx, j) },
+		run:     func(ctx context.Context, work string) (cost, error) { return b.refresh(ctx, j, work) },
+	}}
 }
 
 // longestIntoPostgres has no wide twin, since a table there has at most 1,600 columns.

@@ -31,6 +31,7 @@ func (a *api) register(routes *http.ServeMux) {
 	routes.Handle("POST /api/feeds", call(a.feeds))
 	routes.Handle("POST /api/overview", call(a.overview))
 	routes.Handle("POST /api/calendar", call(a.calendar))
+	routes.Handle("POST /api/journal", call(a.journal))
 	routes.Handle("POST /api/starts", call(a.starts))
 	routes.Handle("POST /api/start", call(a.start))
 	routes.Handle("POST /api/review", call(a.review))

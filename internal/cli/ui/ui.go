@@ -68,9 +68,7 @@ func (p *Page) Serve(ctx context.Context, options Options) error {
 	}
 	routes := http.NewServeMux()
 	routes.Handle("GET /", http.FileServerFS(files))
-	calls := &api{Options: options}
-	calls.register(routes)
-	routes.Handle("POST /api/journal", call(calls.journal))
+	(&api{Options: options}).register(routes)
 	server := &http.Server{
 		Handler:           p.guard(routes),
 		ReadHeaderTimeout: 10 * time.Second,

@@ -13,7 +13,6 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
-	"daybook.dev/daybook/internal/worker"
 	"daybook.dev/daybook/test/support/pack"
 	"daybook.dev/daybook/test/support/rig"
 	"daybook.dev/daybook/test/support/specs"
@@ -61,12 +60,9 @@ var _ = Describe("A rule", func() {
 			"a.csv, line 5: amount=-4.00; and 1 more): have the source corrected, change spec.expect, or accept it with a Run that has force"))
 	})
 
-	It("names the rows that break it, though they would not fit in memory together", func(ctx SpecContext) {
-		r := withRule("length(note) < 10").CSV("id,note\n" + strings.Repeat("1,"+strings.Repeat("x", 1<<20)+"\n", 80))
-		env := r.Env()
-		env.MemoryLimit = 160 << 20
-		_, err := worker.Run(ctx, r.Plan(), env)
-		Expect(err).To(MatchError(HavePrefix(`the rule "r" is not met by 80 rows (a.csv, line 2: note=`)))
+	It("judges the whole of a long text, of which it shows the beginning", func() {
+		r := withRule("note NOT LIKE '%y'").CSV("id,note\n1," + strings.Repeat("x", 1000) + "\n2," + strings.Repeat("x", 1000) + "y\n")
+		Expect(failure(r)).To(MatchRegexp(`^the rule "r" is not met by 1 row \(a.csv, line 3: note=\W?x{10,200}[^xy]`))
 	})
 
 	It("is reported together with the others", func() {
