@@ -108,22 +108,7 @@ func (b *bench) toFile(name string, d dataset, query, extension string, goal flo
 	file := "out" + extension
 	e := export{data: d, spec: v1alpha1.OutputSpec{Query: query, File: fileNamed(file)}, wantRows: d.totalRows()}
 	peer := entrant{name: "DuckDB CLI", data: d, result: file, run: copying(b.onTables(d, query), file, "")}
-	return contest{name, b.delivering("Daybook", e, filepath.Join(outbox, file)), []rival{{peer, goal}, {thenSync(peer), 0}}}
-}
-
-// thenSync also waits until the disk has what the peer wrote, as Daybook does before it reports a delivery.
-func thenSync(peer entrant) entrant {
-	write := peer.run
-	peer.name, peer.result = peer.name+", then `sync`", ""
-	peer.run = func(ctx context.Context, work string) (cost, error) {
-		written, err := write(ctx, work)
-		if err != nil {
-			return written, err
-		}
-		synced, err := timed(ctx, "sync", "--file-system", work)
-		return written.then(synced), err
-	}
-	return peer
+	return contest{name, b.delivering("Daybook", e, filepath.Join(outbox, file)), []rival{{peer, goal}}}
 }
 
 func (b *bench) toPartitions() contest {
@@ -135,7 +120,7 @@ func (b *bench) toPartitions() contest {
 	result := filepath.Join("*", "*", "*.parquet")
 	peer := entrant{name: "DuckDB CLI", data: d, result: result, run: copying(b.onTables(d, ""), "set", "(FORMAT parquet, PARTITION_BY (store))")}
 	e := export{data: d, spec: v1alpha1.OutputSpec{Dataset: to}, wantRows: d.totalRows()}
-	return contest{"A dataset of 10,000 partitions", b.delivering("Daybook", e, filepath.Join(outbox, result)), []rival{{peer, 1.5}, {thenSync(peer), 0}}}
+	return contest{"A dataset of 10,000 partitions", b.delivering("Daybook", e, filepath.Join(outbox, result)), []rival{{peer, 1.5}}}
 }
 
 func (b *bench) oneDayOnS3() contest {
