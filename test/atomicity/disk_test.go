@@ -142,7 +142,7 @@ var _ = Describe("A full disk", Label("soak"), func() {
 
 	DescribeTable("under scratch lets no shortened file out", func(name string) {
 		c.scratch = small.dir
-		// 100 rows take one block, so that even the short form of this suite fails both the export and its compression.
-		deliver(newDaily(c, onVolume, name, soak.Size(100, 1000)), reportFullDisk())
+		// The rows take several blocks even when compressed, so that the disk also fills in the middle of the file.
+		deliver(newDaily(c, onVolume, name, 5000), reportFullDisk())
 	}, firstOrAll(Entry(nil, "daily.csv.gz"), Entry(nil, "daily.parquet"), Entry(nil, "daily.xlsx")))
 })
