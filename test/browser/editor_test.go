@@ -54,7 +54,7 @@ var _ = Describe("The editor, on a manifest with comments", func() {
 		Expect(os.WriteFile(file, []byte(inbox+"---\n"+commented), 0o644)).To(Succeed())
 		page, program = serve("-f", file)
 		open("default/datasource/sales")
-		yaml().Should(Equal(commented))
+		draftText().Should(Equal(commented))
 	})
 	with := func(old, replacement string) OmegaMatcher {
 		return Equal(strings.Replace(commented, old, replacement, 1))
@@ -70,22 +70,22 @@ var _ = Describe("The editor, on a manifest with comments", func() {
 	It("gives a field that is cleared and typed again its place and its comment", func() {
 		fill("spec.files.folder", "")
 		Expect(tab.Press("Backspace")).To(Succeed())
-		yaml().ShouldNot(ContainSubstring("folder"))
+		draftText().ShouldNot(ContainSubstring("folder"))
 		fill("spec.variables", "branch = MI\nday = today-3 .. today")
 		fill("spec.files.folder", "{branch}")
-		yaml().Should(Equal(strings.NewReplacer("MI, RM", "MI", "in/{", "{").Replace(commented)))
+		draftText().Should(Equal(strings.NewReplacer("MI, RM", "MI", "in/{", "{").Replace(commented)))
 	})
 
 	It("brings a block back, and undoes and redoes each step", func() {
 		choose("field-spec", "api")
-		yaml().Should(And(ContainSubstring("api:"), Not(ContainSubstring("files:"))))
+		draftText().Should(And(ContainSubstring("api:"), Not(ContainSubstring("files:"))))
 		choose("field-spec", "files")
-		yaml().Should(Equal(commented))
+		draftText().Should(Equal(commented))
 		focus("yaml")
 		Expect(tab.PressWithControl("z")).To(Succeed())
-		yaml().Should(And(ContainSubstring("api:"), Not(ContainSubstring("files:"))))
+		draftText().Should(And(ContainSubstring("api:"), Not(ContainSubstring("files:"))))
 		Expect(tab.PressWithControl("z")).To(Succeed())
-		yaml().Should(Equal(commented))
+		draftText().Should(Equal(commented))
 		Expect(tab.PressWithControl("y")).To(Succeed())
 		property("field-spec", "value").Should(Equal("api"))
 	})
@@ -93,26 +93,26 @@ var _ = Describe("The editor, on a manifest with comments", func() {
 	It("keeps a draft through another start and a reload, until it is discarded", func() {
 		fill("spec.files.pattern", "{day}.xlsx")
 		edited := with("sales_{day}.csv", `"{day}.xlsx"`)
-		yaml().Should(edited)
+		draftText().Should(edited)
 		choose("start", "default/connection/inbox")
-		yaml().Should(Equal(inbox))
+		draftText().Should(Equal(inbox))
 		property("field-spec.volume.claimName", "value").Should(Equal("inbox"))
 		Expect(tab.Evaluate("history.back()")).Error().To(Succeed())
-		yaml().Should(edited)
+		draftText().Should(edited)
 
 		Expect(os.WriteFile(file, []byte(inbox+"---\n"+commented+"  retries: 1\n"), 0o644)).To(Succeed())
 		open("default/datasource/sales")
-		yaml().Should(edited)
+		draftText().Should(edited)
 		property("stale", "hidden").Should(Equal("false"))
 		press("discard")
-		yaml().Should(Equal(commented + "  retries: 1\n"))
+		draftText().Should(Equal(commented + "  retries: 1\n"))
 	})
 
 	It("keeps a body with a typo, and copies nothing that lacks it", func() {
 		choose("field-spec", "api")
 		fill("spec.api.body", `{"a": 1,}`)
 		fill("spec.api.path", "sales")
-		yaml().Should(ContainSubstring("path: sales"))
+		draftText().Should(ContainSubstring("path: sales"))
 		property("yaml", `dispatchEvent((yaml.value += "  retries: 1\n", new Event("input")))`).Should(Equal("true"))
 		pressCopy()
 		textOf("trouble").Should(HavePrefix("Not copied, since the YAML lacks what is in spec.api.body"))
@@ -145,7 +145,7 @@ var _ = Describe("The editor, on a manifest with comments", func() {
 	})
 })
 
-func yaml() AsyncAssertion {
+func draftText() AsyncAssertion {
 	GinkgoHelper()
 	return property("yaml", "value")
 }
