@@ -137,7 +137,7 @@ func (g *Groups) spill() error {
 			if g.plain = append(g.plain, g.held[row.start:row.end]...); len(g.plain) < blockBytes && n < len(from.rows)-1 {
 				continue
 			}
-			g.packed, g.plain = s2.Encode(g.packed[:cap(g.packed)], g.plain), g.plain[:0]
+			g.packed, g.plain = s2.EncodeSnappy(g.packed[:cap(g.packed)], g.plain), g.plain[:0]
 			if _, err := g.file.Write(g.packed); err != nil {
 				return err
 			}
