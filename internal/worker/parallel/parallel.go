@@ -3,11 +3,13 @@ package parallel
 
 import (
 	"context"
+	"errors"
 	"sync"
 )
 
 // Do runs the tasks 0 to count-1, at most width at once. A failure stops only the tasks after it, so that
-// the error is always that of the first bad one.
+// the error is that of the first bad one. Stopping those may end a connection that earlier tasks share, whose errors then
+// say nothing of their own, and do not count.
 func Do(ctx context.Context, count, width int, task func(ctx context.Context, i int) error) error {
 	var (
 		mutex   sync.Mutex
@@ -30,7 +32,8 @@ func Do(ctx context.Context, count, width int, task func(ctx context.Context, i 
 				cancel()
 				mutex.Lock()
 				delete(cancels, i)
-				if err != nil && i < end {
+				isBystander := failure != nil && errors.Is(err, context.Canceled)
+				if err != nil && i < end && !isBystander {
 					end, failure = i, err
 					cancelAfter(cancels, i)
 				}

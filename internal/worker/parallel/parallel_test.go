@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"daybook.dev/daybook/internal/fault"
 	"daybook.dev/daybook/internal/worker/parallel"
 )
 
@@ -48,5 +49,24 @@ var _ = Describe("Do", func() {
 				return ctx.Err()
 			}
 		})).To(MatchError("first"))
+	}, SpecTimeout(time.Minute))
+
+	It("keeps a task's error when cancelling the later ones takes an earlier one along", func(ctx context.Context) {
+		started, cancelled := make(chan struct{}), make(chan struct{})
+		Expect(parallel.Do(ctx, 3, 3, func(ctx context.Context, i int) error {
+			switch i {
+			case 0:
+				<-cancelled
+				return fault.Transientf("reading a.csv: %w", context.Canceled)
+			case 1:
+				<-started
+				return errors.New("b.csv is bad")
+			default:
+				close(started)
+				<-ctx.Done()
+				close(cancelled)
+				return ctx.Err()
+			}
+		})).To(MatchError("b.csv is bad"))
 	}, SpecTimeout(time.Minute))
 })
