@@ -3,7 +3,6 @@ package editor
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 
 	"daybook.dev/daybook/internal/cli/manifest"
 	"daybook.dev/daybook/internal/cli/ui/editor/yamltext"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // described returns the fields at some paths and below them, with the types and the words of the kind's schema.
@@ -73,17 +73,17 @@ func optionsOf(schema spec.Schema) (options []string) {
 }
 
 var (
-	wordStart = regexp.MustCompile(`[A-Z][a-z]+|[A-Z]+s?`)
-	acronym   = regexp.MustCompile(`\b(ca|kms|sql|tls|url)\b|^\w`)
+	wordStart = lazy.Regexp(`[A-Z][a-z]+|[A-Z]+s?`)
+	acronym   = lazy.Regexp(`\b(ca|kms|sql|tls|url)\b|^\w`)
 )
 
 // labelOf turns hostKeys into "Host keys", and siteURL into "Site URL".
 func labelOf(name string) string {
-	label := wordStart.ReplaceAllStringFunc(strings.TrimSuffix(name, "Ref"), func(word string) string {
+	label := wordStart().ReplaceAllStringFunc(strings.TrimSuffix(name, "Ref"), func(word string) string {
 		if strings.ToLower(word[1:]) == word[1:] {
 			word = strings.ToLower(word)
 		}
 		return " " + word
 	})
-	return acronym.ReplaceAllStringFunc(label, strings.ToUpper)
+	return acronym().ReplaceAllStringFunc(label, strings.ToUpper)
 }

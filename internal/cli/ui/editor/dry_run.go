@@ -3,7 +3,6 @@ package editor
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/cli/ui/days"
 	"daybook.dev/daybook/internal/controller/status"
+	"daybook.dev/daybook/internal/lazy"
 	"daybook.dev/daybook/internal/protocol/report"
 )
 
@@ -67,7 +67,7 @@ type List struct {
 	Lines []string   `json:"lines"`
 }
 
-var withoutPaths = regexp.MustCompile(`(?s)^(would write \S+ rows?) to .*?(, with the columns .*)?$`)
+var withoutPaths = lazy.Regexp(`(?s)^(would write \S+ rows?) to .*?(, with the columns .*)?$`)
 
 // FindingsOf describes an ended dry run.
 func FindingsOf(run *v1alpha1.Run) Findings {
@@ -98,7 +98,7 @@ func FindingsOf(run *v1alpha1.Run) Findings {
 	if len(result.Written) > 0 && len(found) > 0 && strings.HasPrefix(found[0], "would write ") {
 		// It would repeat the paths.
 		if found = found[1:]; f.State != days.Failed {
-			f.Headline = withoutPaths.ReplaceAllString(result.Found[0], "$1$2")
+			f.Headline = withoutPaths().ReplaceAllString(result.Found[0], "$1$2")
 		}
 	}
 	add("Found", days.Succeeded, found)

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"daybook.dev/daybook/internal/cli/ui/editor/yamltext"
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // Control is the kind of input that a Field has.
@@ -196,14 +196,14 @@ func (f *Field) write(d *document, value string) error {
 	}
 }
 
-var numberOrBoolean = regexp.MustCompile(`^(0|-?[1-9]\d*|true|false)$`)
+var numberOrBoolean = lazy.Regexp(`^(0|-?[1-9]\d*|true|false)$`)
 
 // nodeOf gives back an item that is there already, which may be of another type than the field's.
 func (f *Field) nodeOf(text string, items []*yaml.Node) *yaml.Node {
 	if i := slices.IndexFunc(items, func(item *yaml.Node) bool { return item.Value == text }); i >= 0 {
 		return items[i]
 	}
-	if f.isLiteral && numberOrBoolean.MatchString(text) {
+	if f.isLiteral && numberOrBoolean().MatchString(text) {
 		return &yaml.Node{Kind: yaml.ScalarNode, Value: text}
 	}
 	return yamltext.Text(text)

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"daybook.dev/daybook/api/v1alpha1"
-	"daybook.dev/daybook/internal/cli/manifest"
 	"daybook.dev/daybook/internal/cli/ui/editor/yamltext"
 	"daybook.dev/daybook/internal/plan/check"
 	"daybook.dev/daybook/internal/plan/connections"
@@ -59,7 +58,7 @@ func (l layout) sections() []Section {
 func (l layout) connection(name *Field) []Section {
 	var kinds []string
 	for _, kind := range connections.Kinds {
-		kinds = append(kinds, blockOf(kind))
+		kinds = append(kinds, string(kind.Type))
 	}
 	return []Section{
 		{"Connection", append([]*Field{name}, l.described("spec.secretRef")...)},
@@ -67,16 +66,6 @@ func (l layout) connection(name *Field) []Section {
 		{"Proxy", l.described("spec.proxy")},
 		{"More", l.described("spec.maxConcurrentRuns", "spec.caBundle")},
 	}
-}
-
-// blockOf returns the field of a Connection's spec that has a kind's settings.
-func blockOf(kind connections.Kind) string {
-	for name := range manifest.Schema(v1alpha1.KindConnection).Properties["spec"].Properties {
-		if strings.EqualFold(name, string(kind.Type)) {
-			return name
-		}
-	}
-	return ""
 }
 
 func (l layout) feed(name *Field) []Section {

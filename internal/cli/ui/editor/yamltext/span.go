@@ -6,15 +6,17 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"daybook.dev/daybook/internal/lazy"
 )
 
 var (
-	properties   = regexp.MustCompile(`^(?:[&!][^\s,\[\]{}]*(?:\s+#.*)*\s*)*`)
-	doubleQuoted = regexp.MustCompile(`^"(?s:[^"\\]|\\.)*"`)
-	singleQuoted = regexp.MustCompile(`^'(?:[^']|'')*'`)
-	blockHeader  = regexp.MustCompile(`^[|>][-+\d]*`)
+	properties   = lazy.Regexp(`^(?:[&!][^\s,\[\]{}]*(?:\s+#.*)*\s*)*`)
+	doubleQuoted = lazy.Regexp(`^"(?s:[^"\\]|\\.)*"`)
+	singleQuoted = lazy.Regexp(`^'(?:[^']|'')*'`)
+	blockHeader  = lazy.Regexp(`^[|>][-+\d]*`)
 	// gap is what may stand between two tokens.
-	gap = regexp.MustCompile(`^(?:\s|#.*)*`)
+	gap = lazy.Regexp(`^(?:\s|#.*)*`)
 )
 
 func isFlow(node *yaml.Node) bool { return node.Style&yaml.FlowStyle != 0 }
@@ -36,8 +38,8 @@ func (d Document) start(node *yaml.Node) int {
 	return at
 }
 
-func (d Document) past(pattern *regexp.Regexp, at int) int {
-	return at + len(pattern.FindString(d.text[at:]))
+func (d Document) past(pattern func() *regexp.Regexp, at int) int {
+	return at + len(pattern().FindString(d.text[at:]))
 }
 
 // body is where a node begins after its anchor and tag.

@@ -3,13 +3,14 @@ package yamltext
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"go.yaml.in/yaml/v3"
 	kubeyaml "sigs.k8s.io/yaml"
+
+	"daybook.dev/daybook/internal/lazy"
 )
 
 // Text returns a node that stays text, whatever it looks like.
@@ -129,10 +130,10 @@ func isPrintable(text string) bool {
 	return !strings.ContainsFunc(text, func(c rune) bool { return !unicode.IsPrint(c) })
 }
 
-var blockEdges = regexp.MustCompile(`^\S(?s:.*\S)?\n?$`)
+var blockEdges = lazy.Regexp(`^\S(?s:.*\S)?\n?$`)
 
 func fitsBlock(text string) bool {
-	return blockEdges.MatchString(text) && isPrintable(strings.NewReplacer("\n", "", "\t", "").Replace(text))
+	return blockEdges().MatchString(text) && isPrintable(strings.NewReplacer("\n", "", "\t", "").Replace(text))
 }
 
 func scalar(node *yaml.Node, style yaml.Style, inBrackets bool) string {
