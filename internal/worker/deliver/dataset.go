@@ -140,7 +140,7 @@ func (p datasetPayload) encodeFiles(ctx context.Context, take func(position int,
 	if p.groups != nil {
 		return write.EncodeParts(ctx, d.db, p.groups, d.dataset.Format, d.dataset.CSV, take)
 	}
-	local, _, err := encodeFile(ctx, d.job, p.rows.Relation, d.dataset.Layout) // A dataset is never escaped, so it has no notes.
+	local, _, err := encodeFile(ctx, d.job, chosenRows{Relation: p.rows.Relation}, d.dataset.Layout) // A dataset is never escaped, so it has no notes.
 	if err != nil {
 		return err
 	}

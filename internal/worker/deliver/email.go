@@ -57,7 +57,7 @@ func (d emailDestination) compose(ctx context.Context, rows chosenRows) (emailPa
 	if err != nil {
 		return emailPayload{}, label.On(err)
 	}
-	local, notes, err := encodeRows(ctx, d.job, rows, email.Attachment)
+	local, notes, err := encodeFile(ctx, d.job, rows, email.Attachment)
 	if err != nil {
 		return emailPayload{}, err
 	}

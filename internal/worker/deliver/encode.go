@@ -8,7 +8,6 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/data/archive"
-	"daybook.dev/daybook/internal/data/duckdb"
 	"daybook.dev/daybook/internal/data/write"
 	"daybook.dev/daybook/internal/fault"
 	"daybook.dev/daybook/internal/placeholders"
@@ -18,12 +17,8 @@ import (
 )
 
 // encodeFile writes rows to a new file in scratch. It returns its path, and the Run's notes about it.
-func encodeFile(ctx context.Context, j job, rows duckdb.Relation, layout resolve.Layout) (path string, notes []string, _ error) {
-	return encodeRows(ctx, j, chosenRows{Relation: rows}, layout)
-}
-
-// encodeRows is encodeFile that works out the rows' digest on the way.
-func encodeRows(ctx context.Context, j job, rows chosenRows, layout resolve.Layout) (path string, notes []string, _ error) {
+// The rows' digest, if they have one, is worked out on the way.
+func encodeFile(ctx context.Context, j job, rows chosenRows, layout resolve.Layout) (path string, notes []string, _ error) {
 	if err := checkKeys(j, layout); err != nil {
 		return "", nil, err
 	}

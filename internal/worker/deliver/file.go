@@ -49,7 +49,7 @@ func (d fileDestination) check(ctx context.Context, rows chosenRows) (result v1a
 		return result, err
 	}
 	if len(d.file.XLSX.Totals) > 0 { // Only the values show whether Excel can add them up.
-		local, _, err := encodeFile(ctx, d.job, rows.Relation, d.file.Layout)
+		local, _, err := encodeFile(ctx, d.job, rows, d.file.Layout)
 		if err != nil {
 			return result, err
 		}
@@ -93,7 +93,7 @@ func (d fileDestination) encode(ctx context.Context, rows chosenRows) (payload, 
 	if sealed {
 		layout.Name = inside
 	}
-	local, notes, err := encodeRows(ctx, d.job, rows, layout)
+	local, notes, err := encodeFile(ctx, d.job, rows, layout)
 	if err == nil && sealed {
 		err = roomToCopy(d.job, local)
 	}
