@@ -53,8 +53,11 @@ func engineMemory(t Task) int64 {
 // returnMemory gives back what Go took for reading and writing, which would otherwise stay resident beside DuckDB's.
 func (w *Workspace) returnMemory() {
 	const worthCollecting = 192 << 20 // Taking it back costs a small refresh a tenth of its time.
+	if w.engine == nil {
+		return
+	}
 	var m runtime.MemStats
-	if runtime.ReadMemStats(&m); w.engine != nil && m.HeapSys-m.HeapReleased >= worthCollecting {
+	if runtime.ReadMemStats(&m); m.HeapSys-m.HeapReleased >= worthCollecting {
 		debug.FreeOSMemory()
 	}
 }
