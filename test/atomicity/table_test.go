@@ -114,7 +114,7 @@ func (s *sales) expectFinished(runs ...*plan.Plan) {
 
 func (s *sales) has(p *plan.Plan) bool { return slices.Contains(s.history, p.Run.UID) }
 
-// newest reads the highest version, as docs/reference/tables.md describes it.
+// newest reads the highest version, as docs/contributing/stored-table.md describes it.
 func (s *sales) newest() (version int, snapshot string, history []string) {
 	GinkgoHelper()
 	for _, name := range s.lake.names(metadata) {

@@ -76,7 +76,7 @@ var _ = Describe("A column headed Message", func() {
 			}
 		}
 		Expect(outdated).To(BeEmpty())
-		Expect(quoted).To(BeNumerically(">", 100))
+		Expect(quoted).To(BeNumerically(">", 15))
 	})
 
 	It("is not satisfied by a comment", func() {

@@ -48,6 +48,9 @@ func (p Page) text() string {
 	return string(content)
 }
 
+// Words counts as wc does, so code and the bars of tables count too.
+func (p Page) Words() int { return len(strings.Fields(p.text())) }
+
 // prose is the text outside the fenced blocks.
 func (p Page) prose() string { return fenced.ReplaceAllString(p.text(), "") }
 
