@@ -85,6 +85,35 @@ var _ = Describe("Night after night, from files,", func() {
 		Expect(states("--trouble")).To(BeEmpty())
 	})
 
+	It("a feed that is renamed again, or loses renamedFrom, does not start empty", func() {
+		feeds(stores, daily)
+		sendAll(4, 5)
+		night(6).succeeds()
+		rename := func(source, sourceSpec, output, outputSpec string) {
+			for _, file := range slices.Concat(must(filepath.Glob("m/Datasource-*")), must(filepath.Glob("m/Output-*"))) {
+				Expect(os.Remove(file)).To(Succeed())
+			}
+			apply("Datasource", source, stores+sourceSpec)
+			apply("Output", output, strings.Replace(daily, "name: s}", "name: "+source+"}", 1)+outputSpec)
+		}
+		rename("s2", ", renamedFrom: s", "o2", ", renamedFrom: o")
+		sendAll(6, 6)
+		night(7).succeeds()
+
+		sendAll(7, 7)
+		const atFirstPath = ", renamedFrom: s2, table: {path: default/s}"
+		rename("s2", "", "o2", ", renamedFrom: o")
+		Expect(night(8).fails()).To(ContainSubstring("spec.table.path: default/s,"))
+		rename("s3", ", renamedFrom: s2", "o2", ", renamedFrom: o")
+		Expect(night(8).fails()).To(ContainSubstring("spec.table.path: default/s,"))
+		rename("s3", atFirstPath, "o3", ", renamedFrom: o2")
+		Expect(night(8).fails()).To(ContainSubstring("set spec.renamedFrom to o,"))
+		rename("s3", atFirstPath, "o3", ", renamedFrom: o")
+		night(8).succeeds()
+		Expect(ids("07")).To(Equal([]string{"A07", "B07"}))
+		Expect(states("--trouble")).To(BeEmpty())
+	})
+
 	DescribeTable("rows that come in a later night's file outdate their day", func(source, lateFile string) {
 		feeds(source, follows+`where: [{column: sold, operator: Equals, value: "{yesterday}"}], `+toFile)
 		sendAll(4, 5)

@@ -61,6 +61,9 @@ func open(ctx context.Context, env runenv.Env, p *plan.Plan, readOnly bool) (*Ke
 	k := newKeeper(env, p, readOnly)
 	err := k.openOwn(ctx)
 	if err == nil {
+		err = k.followRenaming(ctx)
+	}
+	if err == nil {
 		err = k.catchUp(ctx)
 	}
 	return k.unless(err)
