@@ -54,7 +54,7 @@ var _ = Describe("From files,", func() {
 		const dated = `mode: Append, keys: [_file], files: {connectionRef: {name: partner}, pattern: "{today:dd}.csv", dueBy: "06:00"}`
 		addRecipe := func(name string) {
 			recipes := manual.Page("docs/guides/recipes.md").Manifests()
-			manifests += "---\n" + recipes[slices.IndexFunc(recipes, func(text string) bool { return strings.Contains(text, "name: "+name+"\n") })]
+			manifests += "---\n" + recipes[slices.IndexFunc(recipes, func(text string) bool { return strings.Contains(text, "metadata: {name: "+name+"}") })]
 		}
 		// collect takes the delivered files away, as a partner does.
 		collect := func() (names []string) {

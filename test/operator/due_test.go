@@ -189,7 +189,7 @@ var _ = Describe("The recipe of a bank's file", func() {
 	}
 	BeforeEach(func() {
 		recipes := manual.Page("docs/guides/recipes.md").Manifests()
-		recipe := recipes[slices.IndexFunc(recipes, func(text string) bool { return strings.Contains(text, "name: statements\n") })]
+		recipe := recipes[slices.IndexFunc(recipes, func(text string) bool { return strings.Contains(text, "metadata: {name: statements}") })]
 		first, second, _ := strings.Cut(recipe, "---\n")
 		files, bank, statements = newClaims(), &v1alpha1.Calendar{}, &v1alpha1.Datasource{}
 		Expect(errors.Join(yaml.UnmarshalStrict([]byte(first), bank), yaml.UnmarshalStrict([]byte(second), statements))).To(Succeed())

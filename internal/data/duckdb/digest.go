@@ -48,6 +48,7 @@ func (s *sum) add(other sum) {
 func (s *sum) String() string { return fmt.Sprintf("%016x%016x", s.Hi, s.Lo) }
 
 // hasher adds up the 128-bit XXH3 of each row's values, each of which follows the hash of its column's name.
+// DuckDB's own hash may change with its version, and every delivered day would then look outdated.
 type hasher struct {
 	batch.Encoder
 	cells []hashedCell
