@@ -14,7 +14,11 @@ import (
 func (s *state) finishActiveRun() {
 	switch run := s.activeRun(); {
 	case s.activeRunGone:
-		note := "Run " + s.status.ActiveRun.Name + " was deleted while it was active: " + status.RepeatAdvice
+		advice := status.RepeatAdvice
+		if s.status.ActiveRun.At != nil {
+			advice = "its work is still owed, and is made up for unless you run kubectl daybook repair --dismiss"
+		}
+		note := "Run " + s.status.ActiveRun.Name + " was deleted while it was active: " + advice
 		s.events = append(s.events, status.Event{Type: corev1.EventTypeNormal, Reason: "RunCancelled", Note: note})
 		s.noticeCancelled(s.status.ActiveRun)
 		s.status.ActiveRun = nil

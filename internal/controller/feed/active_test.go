@@ -47,6 +47,19 @@ var _ = Describe("A feed whose last Run was number 5", func() {
 		Expect(s.events).To(ConsistOf(HaveField("Reason", "RunCancelled")))
 	})
 
+	DescribeTable("says whether a deleted Run's work comes back by itself", func(trigger, advice string) {
+		run := runAt("a", "02:00")
+		run.Labels = map[string]string{v1alpha1.LabelTrigger: trigger}
+		s.runs = runs(run)
+		s.activateNextRun()
+		s.activeRunGone = true
+		s.finishActiveRun()
+		Expect(s.events).To(ConsistOf(HaveField("Note", ContainSubstring(advice))))
+	},
+		Entry(nil, v1alpha1.TriggerSchedule, "is still owed"),
+		Entry(nil, v1alpha1.TriggerCLI, "create another Run"),
+	)
+
 	reporting := func(result v1alpha1.RunResult) func(*v1alpha1.Run) {
 		return func(run *v1alpha1.Run) { run.Status.Result = &result }
 	}
