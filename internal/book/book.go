@@ -106,6 +106,8 @@ type Line struct {
 	LastAt  time.Time `json:"lastAt"`
 	// Revision is the Book's when the day's files last changed.
 	Revision int64 `json:"revision,omitempty"`
+	// Filled is the Book's revision when a file last closed one of its gaps.
+	Filled int64 `json:"filled,omitempty"`
 	// Unchecked says that a correction to one of its loaded values may have been missed.
 	Unchecked bool `json:"unchecked,omitempty"`
 	// Reads has, for each source, the days that its deliveries read and their lowest revision.
@@ -194,6 +196,7 @@ type fold struct {
 type outline struct {
 	state State
 	files string
+	gaps  int
 }
 
 func (f *fold) begin() {
@@ -250,7 +253,15 @@ func (f *fold) edit(e Entry) *record {
 	return r
 }
 
-func (f *fold) outline(r *record) outline { return outline{f.stateOf(r).state, r.files()} }
+func (f *fold) outline(r *record) outline {
+	o := outline{state: f.stateOf(r).state, files: r.files()}
+	for _, v := range r.Values {
+		if v.isGap() {
+			o.gaps++
+		}
+	}
+	return o
+}
 
 func (f *fold) entry(e Entry) {
 	switch e.Kind {
@@ -343,9 +354,12 @@ func (f *fold) end() {
 			if r.Revision = f.Revision; was.files != "" || r.At.Before(f.latest) {
 				revisedAt = wallclock.Earlier(revisedAt, r.At)
 			}
+			if now.gaps < was.gaps {
+				r.Filled = f.Revision
+			}
 		}
 		isNext := was.state == Unknown && !now.state.IsTrouble() && !r.At.Before(f.latest)
-		corrected = corrected || now != was && !isNext
+		corrected = corrected || (now.state != was.state || now.files != was.files) && !isNext
 	}
 	if corrected && !f.Output {
 		f.Corrections++
@@ -375,6 +389,7 @@ func (f *fold) describe(line *Line, d *day) {
 			line.FirstAt = r.At
 		}
 		line.LastAt, line.Revision = wallclock.Later(line.LastAt, r.At), max(line.Revision, r.Revision)
+		line.Filled = max(line.Filled, r.Filled)
 		for _, v := range r.Values {
 			line.Unchecked = line.Unchecked || v.Unchecked
 		}

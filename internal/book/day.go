@@ -113,6 +113,7 @@ type record struct {
 
 	Values   map[string]*value `json:"values,omitempty"`
 	Revision int64             `json:"revision,omitempty"`
+	Filled   int64             `json:"filled,omitempty"`
 	// Whole says that its rows are all that the table then held.
 	Whole bool `json:"whole,omitempty"`
 

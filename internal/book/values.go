@@ -398,6 +398,34 @@ func (b *Book) TakenAt(read Read) int64 {
 	return 0
 }
 
+// FilledSince reports whether a late file has come, after a revision, for a day that was due by a time.
+func (b *Book) FilledSince(until time.Time, revision int64) bool {
+	for _, line := range b.Lines {
+		if line.Filled > revision && !line.FirstAt.After(until) {
+			return true
+		}
+	}
+	return false
+}
+
+// FilesAfter returns the names of the files of the periods that fell due after a time. One from before the book is "".
+func (b *Book) FilesAfter(until time.Time) (names []string, _ error) {
+	for date, line := range b.Lines {
+		if !line.LastAt.After(until) {
+			continue
+		}
+		for _, r := range b.day(date).Records {
+			for _, v := range r.Values {
+				if r.At.After(until) {
+					names = slices.AppendSeq(names, maps.Keys(v.Files))
+				}
+			}
+		}
+	}
+	slices.Sort(names)
+	return names, b.err
+}
+
 // ChangedSince reports whether a file in the span has changed after a revision.
 func (b *Book) ChangedSince(span Span, revision int64) bool {
 	return b.changedSince(span, revision, true)

@@ -346,6 +346,76 @@ var _ = Describe("Night after night, from files,", func() {
 		Expect(sent()).To(Equal([]string{"04 r1", "11 r1"}))
 	})
 
+	Describe("a whole table whose files have the date in their names, and no range,", func() {
+		const (
+			files     = `variables: ["store = A, B"], files: {connectionRef: {name: inbox}, pattern: "{store}{yesterday:dd}.csv"}`
+			named     = nightly + byFile + files
+			scheduled = `from: [{name: s}], ` + nightly
+			repair    = "repair datasource/s --day 2026-10-05,2026-10-06 --yes"
+		)
+		upToFifth := []string{"A04", "A05", "B04", "B05"}
+
+		for _, output := range []string{follows, scheduled, follows + `query: "SELECT id FROM s", `} {
+			DescribeTable("under "+output, func(onTime []string, catchUp func()) {
+				feeds(named, output+toFile)
+				sendAll(4, 4)
+				night(5).succeeds()
+				send(onTime...)
+				night(6)
+				sendAll(5, 6)
+				catchUp()
+				Expect(ids("05")).To(Equal(upToFifth))
+				Expect(states("output/o")).To(ContainElement("06 Complete"))
+			},
+				Entry("gets a night's files by a repair", nil, func() { call(repair).succeeds() }),
+				Entry("gets one late file by a repair", []string{"A05"}, func() { call(repair).succeeds() }),
+				Entry("gets a night's files on the next, and not that one's", nil, func() { night(7).succeeds() }),
+			)
+		}
+
+		It("gets a night's files by a repair on that very day", func() {
+			feeds(named, follows+toFile)
+			sendAll(18, 18)
+			night(19).succeeds()
+			night(20).fails()
+			sendAll(19, 19)
+			call("repair --yes").succeeds()
+			Expect(ids("19")).To(Equal([]string{"A18", "A19", "B18", "B19"}))
+		})
+
+		It("sends no older rows in its place, where later files may have replaced some", func() {
+			feeds(nightly+`mode: Append, keys: [id], `+files, scheduled+toFile)
+			sendAll(4, 4)
+			night(5).succeeds()
+			night(6).fails()
+			sendAll(6, 6)
+			night(7).succeeds()
+			sendAll(5, 5)
+			call(repair + " --force")
+			Expect(states("datasource/s")).To(ContainElement("05 Complete"))
+			Expect(states("output/o")).To(Equal([]string{"05 Complete", "06 Skipped", "07 Complete"}))
+			Expect("outbox/05.csv").NotTo(BeAnExistingFile())
+		})
+	})
+
+	DescribeTable("a day that several calls have failed is made up for once", func(source, output string) {
+		feeds(source, output+toFile)
+		sendAll(4, 4)
+		night(5).succeeds()
+		for hour := 3; hour < 6; hour++ {
+			call(fmt.Sprintf("run --at 2026-10-06T%02d:00:00Z", hour)).fails()
+		}
+		sendAll(5, 6)
+		night(7).succeeds()
+		Expect(sent()).To(HaveLen(3))
+		Expect(ids("05")).To(ContainElements("A05", "B05"))
+		Expect(states("--trouble")).To(BeEmpty())
+	},
+		Entry("by days", strings.Replace(stores, "today-2", "yesterday", 1), follows+yesterday),
+		Entry("by names", nightly+byFile+`variables: ["store = A, B"], files: {connectionRef: {name: inbox}, pattern: "{store}{yesterday:dd}.csv"}`, follows),
+		Entry("on a schedule", strings.Replace(stores, "today-2", "yesterday", 1), `from: [{name: s}], `+nightly+yesterday),
+	)
+
 	It("a call that cron repeats sends no second mail", func() {
 		server := must(servers.StartMailpit(servers.MailpitOptions{}))
 		DeferCleanup(server.Stop)

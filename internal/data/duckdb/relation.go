@@ -74,6 +74,14 @@ func TextRow(names, values []string) Relation {
 	return r
 }
 
+// WithoutFiles leaves out the rows whose _file is one of some names.
+func WithoutFiles(r Relation, names []string) Relation {
+	if len(names) > 0 {
+		r.SQL = "SELECT * FROM (" + r.SQL + ") WHERE " + sqltext.NotAmong(sqltext.Identifier(schema.FileColumn), names)
+	}
+	return r
+}
+
 // Set adds a text column for each constant, after the others.
 func Set(r Relation, constants []expr.Constant) (Relation, error) {
 	if len(constants) == 0 {

@@ -78,7 +78,7 @@ func reviewDays(ctx context.Context, j job, rules book.Rules) (book.Work, error)
 // notComing returns a Skipped entry for each delivery that waited for a refresh which will now never be made.
 func notComing(j job, owed []book.Due) (entries []book.Entry) {
 	for _, due := range owed {
-		if !j.plan.Output.AfterRefresh || due.Revision > 1 || due.Tries > 0 {
+		if due.Revision > 1 || due.Tries > 0 {
 			continue
 		}
 		then, err := j.at(due.At, j.plan.Run.Number)
@@ -96,27 +96,46 @@ func notComing(j job, owed []book.Due) (entries []book.Entry) {
 // whyNotComing returns "" if the job has new data. Beside a table from which it picks its own days, one that is read as
 // of a time only looks things up, and may be as an earlier refresh left it.
 func (j job) whyNotComing(data arrival) string {
+	follows := j.plan.Output.AfterRefresh
 	for _, s := range j.sources {
 		switch t := j.tableOf(s); {
 		case j.picksDays() && t.AsOf != nil && !t.Source.ByDays:
-		case j.hasLeftOut(s):
+		case j.isOvertaken(s), follows && j.hasLeftOut(s):
 			return "Datasource " + s.name + " was not refreshed for that time, and " + replacedCause
-		case slices.Contains(data.bare, s.name):
+		case follows && slices.Contains(data.bare, s.name):
 			return notComingCause
 		}
 	}
 	return ""
 }
 
+// isOvertaken reports whether a whole table had none of the job's rows until later ones had come.
+func (j job) isOvertaken(s source) bool {
+	late := j.lateFiles(s)
+	return !j.use.Filters && late.isEarlier && !late.canRead
+}
+
 // hasLeftOut reports whether the job would read a snapshot of a source whose refresh for that time made none.
 func (j job) hasLeftOut(s source) bool {
 	t := j.tableOf(s)
-	if t.AsOf == nil || t.Source.ByDays {
+	if t.AsOf == nil || t.Source.ByDays || j.isMadeUpByLateFiles(s) {
 		return false
 	}
 	history, err := s.Table.History("")
 	return err == nil && !slices.ContainsFunc(history.Revisions, func(r iceberg.Revision) bool { return r.At.Equal(t.AsOf.Until) }) &&
 		slices.ContainsFunc(s.Book.Refreshes, func(r book.Refresh) bool { return r.At.Equal(t.AsOf.Until) && r.Trouble && !r.Loaded })
+}
+
+// isMadeUpByLateFiles reports whether the job's refresh was the first to want files that an Append has had since, and
+// no later refresh of the same period has a delivery with them.
+func (j job) isMadeUpByLateFiles(s source) bool {
+	asOf := j.tableOf(s).AsOf
+	// A Book's error comes again from its next call.
+	hasCome, _ := s.Book.HasFiles(book.Span{After: asOf.Until.Add(-time.Second), Until: asOf.Until})
+	_, hasLater, _ := s.Book.LastDue(asOf.Until)
+	isFollowed := !hasLater && slices.ContainsFunc(s.Book.Refreshes, func(r book.Refresh) bool { return r.Loaded && r.At.After(asOf.Until) })
+	late := j.lateFiles(s)
+	return asOf.Appends && hasCome && !isFollowed && (late.canRead || !late.isLacking)
 }
 
 // noteOwed tells the journal of the refreshes that an Output has not followed.

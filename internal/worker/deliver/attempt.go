@@ -250,6 +250,8 @@ func (a *attempt) send(ctx context.Context, to destination, rows chosenRows) (re
 	}
 	if err != nil {
 		return result, err
+	} else if a.repeatsItsDay() {
+		return a.leave(ctx, book.Entry{Kind: book.Skipped, Cause: "the same rows have already gone for that day"})
 	} else if encoded == nil {
 		return a.sendEach(ctx, rows, emptied)
 	}
@@ -269,6 +271,18 @@ func (a *attempt) send(ctx context.Context, to destination, rows chosenRows) (re
 func (a *attempt) yieldsToLater() bool {
 	run := a.plan.Run
 	return !run.Overridden && !run.Force && (!run.ByHand || run.Revision > 0)
+}
+
+// repeatsItsDay reports whether an owed delivery stands only for one more try at a day whose rows have gone since.
+func (a *attempt) repeatsItsDay() bool {
+	run := a.plan.Run
+	if run.Revision != 1 || !a.yieldsToLater() || isScheduled(a.job, run.At) {
+		return false
+	}
+	sent, _ := a.keeper.Book.SentSince(run.At) // A Book's error comes again from its next call.
+	return slices.ContainsFunc(sent, func(other book.Entry) bool {
+		return other.Day == a.want.Day && other.Name == targetOf(a.job) && other.Digest == a.entry.Digest
+	})
 }
 
 // finish ends a delivery that has arrived. emptied are the partitions whose rows are gone.

@@ -75,7 +75,7 @@ func tableRows(ctx context.Context, j job, source table) (duckdb.Relation, error
 	if err != nil {
 		return duckdb.Relation{}, err
 	}
-	rows, err := j.db.Where(duckdb.Scan(paths, source.snapshot.Columns), due)
+	rows, err := j.db.Where(duckdb.WithoutFiles(duckdb.Scan(paths, source.snapshot.Columns), source.laterFiles), due)
 	if err != nil {
 		return rows, err
 	}

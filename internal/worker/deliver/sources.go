@@ -151,6 +151,9 @@ func arrivalOf(j job) (arrival, error) {
 		} else if coverage == book.NoData {
 			coverage = book.SomeData
 		}
+		if late := j.lateFiles(s); late.isLacking && !late.canRead {
+			coverage = min(coverage, book.SomeData)
+		}
 		hasFiles, err := s.Book.HasFiles(last)
 		if err != nil {
 			return a, err

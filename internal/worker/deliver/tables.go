@@ -14,6 +14,7 @@ import (
 	"daybook.dev/daybook/internal/calendar/wallclock"
 	"daybook.dev/daybook/internal/data/expr"
 	"daybook.dev/daybook/internal/data/iceberg"
+	"daybook.dev/daybook/internal/data/schema"
 	"daybook.dev/daybook/internal/fault"
 	"daybook.dev/daybook/internal/plan"
 	"daybook.dev/daybook/internal/worker/runenv"
@@ -27,6 +28,8 @@ type table struct {
 	revision int64
 	// lastDay, if it has a column, leaves out the days that were not due yet.
 	lastDay expr.Filter
+	// laterFiles are left out for the same reason, where no column has the day.
+	laterFiles []string
 	// note says that the rows are those of an earlier time, or is empty.
 	note string
 }
@@ -46,10 +49,8 @@ func openTables(ctx context.Context, j job) (from tables, err error) {
 		if state := s.Table.State(); !state.Exists {
 			return from, noTable(s.name, "nothing is at "+state.Location)
 		}
-		for _, commit := range s.Table.Lineage() {
-			if commit.Snapshot == t.Snapshot {
-				next.revision = min(next.revision, s.Book.RevisionAt(commit.Sequence))
-			}
+		if pinned := s.revisionOf(t.Snapshot); pinned > 0 {
+			next.revision = min(next.revision, pinned)
 		}
 		if t.AsOf != nil {
 			if t.Snapshot, err = chooseAsOf(j, t, &next); err != nil {
@@ -67,6 +68,9 @@ func openTables(ctx context.Context, j job) (from tables, err error) {
 		if next.snapshot.Columns.Index(next.lastDay.Column) < 0 {
 			next.lastDay = expr.Filter{}
 		}
+		if next.snapshot.Columns.Index(schema.FileColumn) < 0 {
+			next.laterFiles = nil
+		}
 		from = append(from, next)
 	}
 	return from, nil
@@ -77,6 +81,14 @@ func chooseAsOf(j job, t plan.Table, into *table) (id string, err error) {
 	last, hasLater, err := into.Book.LastDue(t.AsOf.Until)
 	if err != nil {
 		return "", err
+	}
+	if late := j.lateFiles(into.source); late.canRead {
+		if into.laterFiles = late.later; len(late.later) > 0 && t.AsOf.KeepsNewest {
+			return "", wouldReplaceNewer(j, t)
+		} else if len(late.later) > 0 {
+			into.note = fmt.Sprintf("read Datasource %s up to %s, with files that came late", t.Datasource, last.Day)
+		}
+		return t.Snapshot, nil
 	}
 	if t.Source == nil || !t.Source.ByDays || last.Day == "" || isLate(into.Book, *t.AsOf) {
 		id, into.note, err = snapshotAsOf(j, into.Table, t)
@@ -89,6 +101,49 @@ func chooseAsOf(j job, t plan.Table, into *table) (id string, err error) {
 	}
 	into.endAt(j, t, last)
 	return t.Snapshot, nil
+}
+
+// lateness says whether late files have come for an Append since the snapshot of a job's time.
+type lateness struct {
+	// isLacking says that they have. canRead says that the present table has that time's rows, but for the later files.
+	isLacking, canRead bool
+	later              []string
+	// isEarlier says that the snapshot is from before the job's last period was due.
+	isEarlier bool
+}
+
+// lateFiles is for a table that has no column of days. An error comes again when the table or its Book is next read.
+func (j job) lateFiles(s source) (late lateness) {
+	t := j.tableOf(s)
+	if t.AsOf == nil || !t.AsOf.Appends || t.Source.ByDays {
+		return late
+	}
+	history, err := s.Table.History(t.Snapshot)
+	if err != nil || len(history.Revisions) == 0 {
+		return late
+	}
+	chosen, found := revisionAsOf(history, *t.AsOf)
+	if !found && !history.Whole {
+		chosen = iceberg.Revision{Snapshot: history.Revisions[0].Snapshot}
+	}
+	until := wallclock.Later(t.AsOf.Until, chosen.At)
+	if late.isLacking = s.Book.FilledSince(until, s.revisionOf(chosen.Snapshot)); late.isLacking {
+		last, _, _ := s.Book.LastDue(until)
+		late.isEarlier = chosen.At.Before(last.At)
+		late.later, err = s.Book.FilesAfter(until)
+		late.canRead = err == nil && (len(late.later) == 0 || t.Source.Accumulates && !slices.Contains(late.later, ""))
+	}
+	return late
+}
+
+// revisionOf returns 0 for a snapshot that the table lacks.
+func (s source) revisionOf(snapshot string) int64 {
+	for _, commit := range s.Table.Lineage() {
+		if commit.Snapshot == snapshot {
+			return s.Book.RevisionAt(commit.Sequence)
+		}
+	}
+	return 0
 }
 
 // endAt leaves out the periods after one.

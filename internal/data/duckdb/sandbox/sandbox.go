@@ -37,6 +37,8 @@ type Table struct {
 	Paths []string
 	// Bounded, if set, names a column. Only the rows in which it is AtMost that value are seen.
 	Bounded, AtMost string
+	// WithoutFiles hides the rows whose _file is one of these.
+	WithoutFiles []string
 
 	// numbered gives it the column rowNumber, for which files counts the rows of each path.
 	numbered bool
@@ -228,6 +230,8 @@ func (s *sandbox) createViews(ctx context.Context, tables []Table, withRows bool
 		if withRows && t.Bounded != "" {
 			c := t.Columns[t.Columns.Index(t.Bounded)]
 			where = fmt.Sprintf(" WHERE stored.%s <= %s::%s", sqltext.Field(c), sqltext.Literal(t.AtMost), sqltext.Type(c))
+		} else if withRows && len(t.WithoutFiles) > 0 {
+			where = " WHERE " + sqltext.NotAmong("stored."+sqltext.Field(t.Columns[t.Columns.Index(schema.FileColumn)]), t.WithoutFiles)
 		}
 		table, more, names := t.source()
 		statement := fmt.Sprintf("CREATE OR REPLACE VIEW %s AS SELECT * FROM (SELECT %s FROM %s AS stored%s) AS named(%s)",

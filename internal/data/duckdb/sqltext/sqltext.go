@@ -21,6 +21,11 @@ func Identifiers(columns schema.Columns) string {
 // Literal quotes a text, for the places where DuckDB takes no bound value.
 func Literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
+// NotAmong is true where a text is null, or none of some values.
+func NotAmong(text string, values []string) string {
+	return "coalesce(" + text + " NOT IN (" + Join(values, func(_ int, value string) string { return Literal(value) }) + "), true)"
+}
+
 var sqlTypes = map[schema.Type]string{
 	schema.Text: "VARCHAR", schema.Integer: "BIGINT", schema.Float: "DOUBLE", schema.Boolean: "BOOLEAN",
 	schema.Date: "DATE", schema.Timestamp: "TIMESTAMP", schema.TimestampTZ: "TIMESTAMPTZ",
