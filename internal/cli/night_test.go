@@ -383,8 +383,8 @@ var _ = Describe("Night after night, from files,", func() {
 			Expect(ids("19")).To(Equal([]string{"A18", "A19", "B18", "B19"}))
 		})
 
-		It("sends no older rows in its place, where later files may have replaced some", func() {
-			feeds(nightly+`mode: Append, keys: [id], `+files, scheduled+toFile)
+		DescribeTable("sends no older rows in its place, where later files may have replaced some", func(lateFor, state string) {
+			feeds(nightly+`mode: Append, keys: [id], `+files, scheduled+toFile+", lateFor: "+lateFor)
 			sendAll(4, 4)
 			night(5).succeeds()
 			night(6).fails()
@@ -393,9 +393,12 @@ var _ = Describe("Night after night, from files,", func() {
 			sendAll(5, 5)
 			call(repair + " --force")
 			Expect(states("datasource/s")).To(ContainElement("05 Complete"))
-			Expect(states("output/o")).To(Equal([]string{"05 Complete", "06 Skipped", "07 Complete"}))
+			Expect(states("output/o")).To(Equal([]string{"05 Complete", "06 " + state, "07 Complete"}))
 			Expect("outbox/05.csv").NotTo(BeAnExistingFile())
-		})
+		},
+			Entry("within lateFor", "30d", "Skipped"),
+			Entry("after it", "3d", "Missing"),
+		)
 	})
 
 	DescribeTable("a day that several calls have failed is made up for once", func(source, output string) {

@@ -66,7 +66,11 @@ func reviewDays(ctx context.Context, j job, rules book.Rules) (book.Work, error)
 	if err != nil {
 		return work, err
 	}
-	if entries = notComing(j, work.Due); len(entries) == 0 {
+	offered := work.Due
+	if rules.All { // Those past lateFor then have their data too.
+		offered = slices.Concat(offered, work.Manual)
+	}
+	if entries = notComing(j, offered); len(entries) == 0 {
 		return work, nil
 	}
 	if err := j.keeper.Tell(ctx, entries...); err != nil {
