@@ -62,9 +62,13 @@ func heldUp() {
 		const ink = "getComputedStyle(document.querySelector(%q)).color"
 		red, err := tab.Evaluate(fmt.Sprintf(ink, ".badge.failed"))
 		Expect(err).NotTo(HaveOccurred())
-		Expect(tab.Evaluate(fmt.Sprintf(ink, "[id='trouble-unmounted/datasource/secret'] .badge"))).To(Equal(red))
-		press("trouble-unmounted/datasource/secret")
-		textOf("day").Should(MatchRegexp(`(?s)Its Run is held up.*no-such-secret.*Kept Runs.*cannot start`))
-		Expect(tab.Evaluate(fmt.Sprintf(ink, "#day-"+cluster.Partner.Day(1).Format(time.DateOnly)))).To(Equal(red))
+		for _, lacking := range []string{"secret", "claim"} {
+			press("to-overview")
+			link := "trouble-unmounted/datasource/" + lacking
+			Eventually(tab.Evaluate).WithArguments(fmt.Sprintf(ink, "[id='"+link+"'] .badge")).Should(Equal(red))
+			press(link)
+			textOf("day").Should(MatchRegexp(`(?s)Its Run is held up.*no-such-%s.*Kept Runs.*cannot start`, lacking))
+			Expect(tab.Evaluate(fmt.Sprintf(ink, "#day-"+cluster.Partner.Day(1).Format(time.DateOnly)))).To(Equal(red))
+		}
 	})
 }

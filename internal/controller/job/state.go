@@ -108,7 +108,7 @@ func (s State) underWay() status.Progress {
 	}
 	if s.NotStarted() != nil {
 		if cause := cmp.Or(startProblem(pod), currentWarning(s.Events)); cause != "" {
-			return status.Pending(status.ReasonCannotStart, "its pod cannot start: "+cause)
+			return status.Pending(status.ReasonCannotStart, status.PodCannotStart+cause)
 		}
 	}
 	if attempt := s.newestPodIn(corev1.PodFailed); attempt != nil && !s.isOutOfAttempts(attempt) {

@@ -3,7 +3,6 @@ package status
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,6 +11,7 @@ import (
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
 	"daybook.dev/daybook/internal/calendar/wallclock"
+	"daybook.dev/daybook/internal/lazy"
 	"daybook.dev/daybook/internal/plan/connections"
 	"daybook.dev/daybook/internal/plan/findings"
 	"daybook.dev/daybook/internal/plan/resolve"
@@ -82,15 +82,24 @@ func blockedGraceEnd(run *v1alpha1.Run) time.Time {
 	switch progress, status := ProgressOf(run), run.Status; {
 	case status.Outage != nil:
 		return status.Outage.Since.Add(grace)
-	case progress.Reason == ReasonCannotStart && status.StartTime != nil && passesByItself.MatchString(progress.Message):
+	case progress.Reason == ReasonCannotStart && status.StartTime != nil && passesByItself(progress.Message):
 		return status.StartTime.Add(grace)
 	default:
 		return time.Time{}
 	}
 }
 
-// passesByItself matches a pod's usual wait for a new node, or for a claim to be bound or moved.
-var passesByItself = regexp.MustCompile(`nodes are available|no nodes available|FailedAttachVolume|Multi-Attach`)
+var (
+	usualWait   = lazy.Regexp(`nodes are available|no nodes available|FailedAttachVolume|Multi-Attach`)
+	absentClaim = lazy.Regexp(`persistentvolumeclaim "([^"]+)" (?:not found|is being deleted)`)
+)
+
+// passesByItself reports a pod's usual wait for a new node, or for a claim to be bound or moved. The scheduler begins
+// with the same words for a claim that is absent. The manager makes the default claim, which the scheduler may see late.
+func passesByItself(message string) bool {
+	claim := absentClaim().FindStringSubmatch(message)
+	return usualWait().MatchString(message) && (claim == nil || claim[1] == v1alpha1.DefaultTableClaim)
+}
 
 // wantsAt returns what a feed's Run for a time stands for.
 func wantsAt(feed v1alpha1.Feed, at time.Time) (wants []book.Want) {

@@ -42,6 +42,9 @@ const RepeatAdvice = "create another Run to repeat it"
 // WaitingForRefresh begins the message of a Run that waits for a source. It stays in the message if the Run times out.
 const WaitingForRefresh = "waiting for a refresh of Datasource"
 
+// PodCannotStart begins the message of a Run whose pod has not started for a known cause.
+const PodCannotStart = "its pod cannot start: "
+
 // Progress is a Run's phase, with the reason and message of its condition Succeeded.
 type Progress struct {
 	Phase           v1alpha1.RunPhase

@@ -97,5 +97,8 @@ var _ = DescribeTable("A Run that cannot start is stuck", func(cause string, aft
 	}
 },
 	Entry("at once without its Secret", `secret "login" not found`, time.Duration(0)),
+	Entry("at once without its claim", `0/1 nodes are available: persistentvolumeclaim "inbox" not found. preemption: 0/1 nodes are available`, time.Duration(0)),
+	Entry("at once when its claim is going", `0/1 nodes are available: persistentvolumeclaim "inbox" is being deleted.`, time.Duration(0)),
+	Entry("only later without the claim that the manager makes", `0/1 nodes are available: persistentvolumeclaim "daybook-tables" not found.`, 15*time.Minute),
 	Entry("only later without a node", "0/1 nodes are available: pod has unbound immediate PersistentVolumeClaims", 15*time.Minute),
 )

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -80,7 +81,8 @@ func StateOf(run *v1alpha1.Run) State {
 func Underway(run *v1alpha1.Run, now time.Time) (_ State, words, why string) {
 	progress, stuck := status.ProgressOf(run), status.Stuck(run, now)
 	switch {
-	// The book gives a wait for a node some time, but the scheduler tells of a missing claim in the same words.
+	case progress.Reason == status.ReasonCannotStart && stuck == "":
+		return Running, "waiting to start", strings.TrimPrefix(progress.Message, status.PodCannotStart)
 	case progress.Reason == status.ReasonCannotStart, progress.Reason == status.ReasonObjectAbsent:
 		return Failed, "cannot start", progress.Message
 	case stuck != "":

@@ -107,6 +107,16 @@ var _ = Describe("the overview", func() {
 		Entry("at work", status.Running(status.ReasonRunning, "its pod is running"), days.Running, "running", 1),
 	)
 
+	DescribeTable("takes a wait for a node for trouble only once the book does", func(waited time.Duration, want overview.Cell) {
+		active := run("shop", 0, 0, false)
+		active.Name, active.Status.StartTime = "tonight", ago(waited)
+		status.Pending(status.ReasonCannotStart, status.PodCannotStart+"0/3 nodes are available").ApplyTo(&active, now)
+		Expect(overview.Rows([]v1alpha1.Feed{feed("sales", v1alpha1.FeedStatus{})}, []v1alpha1.Run{active}, gapIn, now)[0].Next).To(Equal(want))
+	},
+		Entry("a short one", 14*time.Minute, overview.Cell{State: days.Running, Text: "waiting to start", Detail: "tonight: 0/3 nodes are available"}),
+		Entry("a long one", 15*time.Minute, overview.Cell{State: days.Failed, Text: "cannot start", Detail: "tonight: its pod cannot start: 0/3 nodes are available"}),
+	)
+
 	It("gives the reason of the latest day in trouble, unless the last result has it", func() {
 		refused := func(v1alpha1.Feed, []v1alpha1.Run) ([]book.Day, error) {
 			return []book.Day{{Date: "2026-10-17", State: book.StateFailed, Reason: "it was ref…"}}, nil
