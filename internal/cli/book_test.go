@@ -217,6 +217,42 @@ var _ = Describe("The book, from files,", func() {
 		})
 	})
 
+	Context("with a month to date whose source lacks two files,", func() {
+		BeforeEach(func() {
+			use(redeliver, "", "operator: Equals", "operator: AtMost")
+			Expect(os.Remove("inbox/in/RM/sales_20261015.csv")).To(Succeed())
+			night(17).succeeds()
+			night(18).succeeds()
+			send("RM", 15, 16)
+		})
+
+		It("repair of one delivery loads both", func() {
+			call("repair daily-sales --day 2026-10-18 --yes").succeeds()
+			Expect(states("sales --trouble")).To(BeEmpty())
+			Expect(sent()[2:]).To(Equal([]string{"18 r2: 12 rows"}))
+		})
+
+		It("repair of one file's day sends each delivery that it changes", func() {
+			call("repair sales --day 2026-10-16 --yes").succeeds()
+			Expect(sent()[2:]).To(Equal([]string{"17 r2: 9 rows", "18 r2: 11 rows"}))
+		})
+
+		It("repair --only loads and sends no other day, and says what it leaves", func() {
+			Expect(call("repair daily-sales --only").fails()).To(ContainSubstring("--only needs --day"))
+			Expect(call("repair daily-sales --day 2026-10-18 --only --yes").succeeds()).To(MatchRegexp(
+				`(?s)^datasource/sales: leaves 2 other days in trouble, as --only asks\n  2026-10-15, 2026-10-16\n.*Still in trouble:.*2026-10-18 +Incomplete`))
+			Expect(states("sales --trouble")).To(Equal([]string{"15 Incomplete", "16 Incomplete"}))
+
+			call("repair sales --day 2026-10-16 --only --yes").succeeds()
+			Expect(states("--trouble")).To(Equal([]string{"15 Incomplete", "17 Outdated", "18 Outdated"}))
+			Expect(sent()).To(HaveLen(2))
+
+			call("repair daily-sales --day 2026-10-18 --only --yes").succeeds()
+			Expect(states("--trouble")).To(Equal([]string{"15 Incomplete", "17 Outdated", "18 Incomplete"}))
+			Expect(sent()[2:]).To(Equal([]string{"18 r2: 11 rows"}))
+		})
+	})
+
 	It("repair makes one failed hour's delivery, and no other", func() {
 		use("afterRefresh: true", "schedule: \"@hourly\"\n  lateFor: 0s", "{yesterday:yyyyMMdd}", "{now:HH}",
 			"  where:\n", "  where:\n    - {column: quantity, operator: AtMost, value: \"{now:HH}\"}\n")
@@ -246,7 +282,7 @@ var _ = Describe("The book, from files,", func() {
 		Expect(call("repair --yes").succeeds()).To(ContainSubstring("leaves 1 delivery"))
 		Expect(receipts()).To(ConsistOf("00103", "00104"))
 		must(warehouse.SQL(name, "DELETE FROM sold"))
-		call("repair --yes --day 2026-10-16").succeeds()
+		Expect(call("repair --yes --day 2026-10-16").succeeds()).To(ContainSubstring("remove the old ones first"))
 		Expect(receipts()).To(ConsistOf("00103", "00104", "0016"))
 	})
 

@@ -25,15 +25,16 @@ import (
 // repairer carries out one call of repair.
 type repairer struct {
 	placeFlags
-	dates                        []string
-	isDry, yes, dismisses, force bool
+	dates                              []string
+	isDry, yes, dismisses, force, only bool
 
 	where   place
 	answers *bufio.Scanner
 	// repaired holds the Datasources that this call has looked at again. hasWork says that something was owed.
 	repaired map[feedKey]bool
 	hasWork  bool
-	// allDays holds the Datasources to which --day does not apply, since it names a day of an Output with other days' rows.
+	// allDays holds the Datasources to which --day applies only with --only, since it names a day of an Output with
+	// other days' rows.
 	allDays map[feedKey]bool
 }
 
@@ -54,6 +55,7 @@ func repairCommand(env Env) *cobra.Command {
 	r.cluster.RegisterAllNamespaces(cmd)
 	own := cmd.Flags()
 	own.StringSliceVar(&r.dates, "day", nil, "keep to this `DATE`; may be repeated")
+	own.BoolVar(&r.only, "only", false, "load and deliver no other day than those of --day, even where a delivery holds several")
 	own.BoolVar(&r.isDry, "dry-run", false, "say what is owed, and change nothing")
 	own.BoolVarP(&r.yes, "yes", "y", false, "send again without asking")
 	own.BoolVar(&r.force, "force", false, "also read unchanged files that were bad or rolled back, and late ones that may replace newer rows")
@@ -69,6 +71,9 @@ func (r *repairer) run(cmd *cobra.Command, args []string) (err error) {
 	}
 	if r.dismisses && len(r.dates) == 0 {
 		return errors.New("--dismiss needs --day, as in: repair datasource/sales --day 2026-12-25 --dismiss")
+	}
+	if r.only && len(r.dates) == 0 {
+		return errors.New("--only needs --day, as in: repair output/month-to-date --day 2026-10-16 --only")
 	}
 	ctx := cmd.Context()
 	if r.where, args, err = r.open(cmd, args); err != nil {
@@ -131,7 +136,21 @@ func (r *repairer) isChosen(date string) bool {
 }
 
 func (r *repairer) troubled(f feedDays) []book.Day {
-	return slices.DeleteFunc(troubled(f.days), func(d book.Day) bool { return !r.isChosen(d.Date) && !r.allDays[keyOf(f.feed)] })
+	takesAll := r.allDays[keyOf(f.feed)] && !r.only
+	return slices.DeleteFunc(troubled(f.days), func(d book.Day) bool { return !takesAll && !r.isChosen(d.Date) })
+}
+
+// sayLeft names the days that --only keeps a source from loading, since the chosen delivery may lack just those.
+func (r *repairer) sayLeft(f feedDays) {
+	var dates []string
+	for _, d := range f.days {
+		if d.State.IsTrouble() && !r.isChosen(d.Date) {
+			dates = append(dates, d.Date)
+		}
+	}
+	if r.only && r.allDays[keyOf(f.feed)] && len(dates) > 0 {
+		r.say(f.feed, "leaves "+report.Count(len(dates), "other day")+" in trouble, as --only asks", []string{report.Some(dates, ", ")})
+	}
 }
 
 // say prints what is about to be done to a feed, or in a dry run what would be.
@@ -150,6 +169,7 @@ func (r *repairer) say(f v1alpha1.Feed, what string, lines []string) {
 func (r *repairer) repair(ctx context.Context, f feedDays) error {
 	var dates, lines []string
 	var latest time.Time
+	r.sayLeft(f)
 	for _, d := range r.troubled(f) {
 		line := strings.TrimSuffix(fmt.Sprintf("%s %s: %s", d.Date, d.State, detailOf(d, zoneOf(f.feed))), ": ")
 		if d.State.IsTrouble() {
@@ -222,7 +242,7 @@ func (r *repairer) repairOutput(ctx context.Context, output *v1alpha1.Output, be
 		// An Output's day need not be that of the source's rows, so what this call has just made outdated counts too.
 		want, _ := timing.DeliveryWant(&output.Spec, due.At)
 		wasOutdated := slices.ContainsFunc(before, func(d book.Day) bool { return d.Date == want.Day && d.State == book.StateOutdated })
-		return r.isChosen(want.Day) || follows && !isAnySource(r.allDays) && len(readBeyondItsDay(output)) > 0 && due.Revision > 1 && !wasOutdated
+		return r.isChosen(want.Day) || follows && !r.only && !isAnySource(r.allDays) && len(readBeyondItsDay(output)) > 0 && due.Revision > 1 && !wasOutdated
 	})
 	// On a cluster the manager sends these whatever the answer would be.
 	if len(r.files.Paths) == 0 && !output.Spec.Suspend {
@@ -281,7 +301,10 @@ func (r *repairer) agree(output *v1alpha1.Output, owed owedDeliveries, days []bo
 		return len(dues) > 0
 	}
 	say("has to hold back %s, for data or for another Run", owed.held)
+	repeats := "will repeat %s"
 	if to := output.Spec.Database; to != nil && to.Mode == v1alpha1.LoadInsert {
+		// A --day that was copied from the page has not met the advice below.
+		repeats += ", and an Insert adds the rows again: remove the old ones first"
 		// A blanket --yes must not double a table's rows.
 		isNamed := func(due book.Due) bool {
 			want, _ := timing.DeliveryWant(&output.Spec, due.At)
@@ -299,7 +322,7 @@ func (r *repairer) agree(output *v1alpha1.Output, owed owedDeliveries, days []bo
 	for _, risky := range []struct {
 		format string
 		dues   []book.Due
-	}{{"will repeat %s", owed.again}, {"will make %s that may have arrived already", owed.uncertain}} {
+	}{{repeats, owed.again}, {"will make %s that may have arrived already", owed.uncertain}} {
 		if !say(risky.format, risky.dues) {
 			continue
 		}

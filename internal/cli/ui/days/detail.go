@@ -27,7 +27,7 @@ type Detail struct {
 	Runs []Run `json:"runs"`
 }
 
-// Command is a line for a shell, and what it is for. The page never runs it. With no Line, Advice says why.
+// Command is a line for a shell, and what it is for. The page never runs it.
 type Command struct {
 	Advice string `json:"advice"`
 	Line   string `json:"line"`
@@ -52,11 +52,12 @@ func (c *Calendar) Detail(day, flags string) (Detail, error) {
 		line := fmt.Sprintf("kubectl daybook %s %s/%s %s %s", verb, strings.ToLower(c.Feed.FeedKind()), c.Feed.GetName(), arguments, flags)
 		detail.Commands = append(detail.Commands, Command{advice, strings.TrimSpace(line)})
 	}
-	switch others := c.alsoRepaired(day); {
+	switch {
 	case !d.State.IsTrouble():
-	case len(others) > 0:
-		detail.Commands = append(detail.Commands, Command{Advice: "A repair of this day would also load the other days that are owed of " +
-			strings.Join(others, " and ") + ". Put those right or give them up first."})
+	case c.reachesOtherDays() && c.isOutput():
+		offer("To put it right, or with --dismiss to give it up. Without --only, its sources first load all the days that they lack:", "repair", "--day "+day+" --only")
+	case c.reachesOtherDays():
+		offer("To put it right, or with --dismiss to give it up. Without --only, other days' deliveries that hold its rows go again too:", "repair", "--day "+day+" --only")
 	default:
 		offer("To put it right, or with --dismiss to give it up:", "repair", "--day "+day)
 	}

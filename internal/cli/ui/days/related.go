@@ -66,13 +66,7 @@ func (c *Calendar) links(day string) (links []Link) {
 	return links
 }
 
-// alsoRepaired names the sources of which repair would load other days than this one of an Output.
-func (c *Calendar) alsoRepaired(day string) (sources []string) {
-	isOtherOwed := func(d book.Day) bool { return d.Date != day && d.State.IsTrouble() }
-	for _, n := range c.Neighbours {
-		if c.isOutput() && !c.sharesDays(n) && slices.ContainsFunc(n.Days, isOtherOwed) {
-			sources = append(sources, reference.To(n.Feed))
-		}
-	}
-	return sources
+// reachesOtherDays reports whether a plain repair of one day could load or deliver a Neighbour's other days.
+func (c *Calendar) reachesOtherDays() bool {
+	return slices.ContainsFunc(c.Neighbours, func(n Neighbour) bool { return !c.sharesDays(n) })
 }

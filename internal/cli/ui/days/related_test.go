@@ -42,13 +42,15 @@ var _ = Describe("A day's neighbours", func() {
 			HaveField("Day", days.Day{Summary: "it is damaged"}))))
 	})
 
-	DescribeTable("keep repair from being offered where it would load other days", func(operator v1alpha1.Operator, owed book.Day, first OmegaMatcher) {
-		c := calendar(reader(operator), failed)
-		c.Neighbours = []days.Neighbour{{Feed: calendar(datasource()).Feed, Days: []book.Day{owed}}}
-		Expect(c.Detail(the16th, "")).To(And(HaveField("Sources", HaveLen(1)), HaveField("Commands", HaveExactElements(first, HaveField("Line", ContainSubstring("history"))))))
+	DescribeTable("make repair keep to the day where it could reach others", func(operator v1alpha1.Operator, ending string) {
+		sales, report := calendar(datasource(), failed), calendar(reader(operator), failed)
+		sales.Neighbours, report.Neighbours = []days.Neighbour{{Feed: report.Feed}}, []days.Neighbour{{Feed: sales.Feed, Days: []book.Day{gap}}}
+		for _, c := range []*days.Calendar{sales, report} {
+			Expect(c.Detail(the16th, "")).To(HaveField("Commands", HaveExactElements(
+				HaveField("Line", And(ContainSubstring("repair"), HaveSuffix(ending))), HaveField("Line", ContainSubstring("history")))))
+		}
 	},
-		Entry("an Output of one day", v1alpha1.Equals, gap, HaveField("Line", ContainSubstring("repair"))),
-		Entry("one of several, whose source owes only this day", v1alpha1.AtMost, failed, HaveField("Line", ContainSubstring("repair"))),
-		Entry("one whose source owes another", v1alpha1.AtMost, gap, And(HaveField("Line", ""), HaveField("Advice", ContainSubstring("owed of datasource/sales")))),
+		Entry("an Output of one day", v1alpha1.Equals, "--day "+the16th),
+		Entry("one of several", v1alpha1.AtMost, "--day "+the16th+" --only"),
 	)
 })

@@ -115,7 +115,7 @@ function detail(day) {
 
 const command = ({ advice, line }) => [
   element("p", {}, unbroken(advice)),
-  line && element("div", { class: "command" }, element("code", {}, unbroken(line)), copyButton(() => line))];
+  element("div", { class: "command" }, element("code", {}, unbroken(line)), copyButton(() => line))];
 
 // A line should not break inside --to or a date.
 const unbroken = (text) => text.split(/( )/).map((word) => (word.includes("-") ? element("span", { class: "word" }, word) : word));
