@@ -14,14 +14,15 @@ import (
 	"daybook.dev/daybook/internal/worker/runenv"
 )
 
-// Days returns the days that the journal of a Plan's feed knows. It creates nothing.
-func Days(ctx context.Context, p *plan.Plan, env runenv.Env) ([]book.Day, error) {
+// Book returns the days and the progress that the journal of a Plan's feed knows. It creates nothing.
+func Book(ctx context.Context, p *plan.Plan, env runenv.Env) (book.Copy, error) {
 	k, err := keeper.Read(ctx, env, p)
 	if err != nil {
-		return nil, err
+		return book.Copy{}, err
 	}
 	defer k.Close()
-	return k.Book.Days(book.Span{})
+	days, err := k.Book.Days(book.Span{})
+	return book.Copy{Days: days, Progress: k.Book.Progress}, err
 }
 
 // LastRefresh returns that of the table of a Plan's Datasource, or the zero time. It creates nothing.

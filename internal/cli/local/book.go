@@ -17,11 +17,17 @@ import (
 
 // Days returns the days that a feed's journal knows. There are none before its first Run.
 func (r *Runner) Days(ctx context.Context, f v1alpha1.Feed) ([]book.Day, error) {
+	known, err := r.Book(ctx, f)
+	return known.Days, err
+}
+
+// Book is Days with the feed's progress.
+func (r *Runner) Book(ctx context.Context, f v1alpha1.Feed) (book.Copy, error) {
 	p, err := r.journalOf(f)
 	if err != nil {
-		return nil, err
+		return book.Copy{}, err
 	}
-	return worker.Days(ctx, p, r.workerEnv(r.Volumes, p.Namespace))
+	return worker.Book(ctx, p, r.workerEnv(r.Volumes, p.Namespace))
 }
 
 // KnownDays is Days for a night, which reads a journal again only after writing to it. It is not safe for concurrent use.

@@ -17,8 +17,8 @@ func (a *api) overview(ctx context.Context, _ struct{}) ([]overview.Row, error) 
 		return nil, err
 	}
 	runs, err := a.Source.Runs(ctx, nil)
-	daysOf := func(feed v1alpha1.Feed, own []v1alpha1.Run) ([]book.Day, error) { return objects.Days(ctx, feed, own) }
-	rows := overview.Rows(objects.Feeds, runs, daysOf, a.Now())
+	bookOf := func(feed v1alpha1.Feed, own []v1alpha1.Run) (book.Copy, error) { return objects.Book(ctx, feed, own) }
+	rows := overview.Rows(objects.Feeds, runs, bookOf, a.Now())
 	for i, row := range rows {
 		if feed, err := objects.feed(row.ID); err == nil && days.IsCut(row.Why) && !objects.EntriesTakePod {
 			entries, _ := objects.Entries(ctx, feed, row.LastTrouble.Date) // The reason then stays cut.
@@ -73,8 +73,8 @@ func (a *api) bookOf(ctx context.Context, objects Objects, feed v1alpha1.Feed) (
 	if err != nil {
 		return nil, nil, err
 	}
-	all, err := objects.Days(ctx, feed, runs)
-	return all, runs, err
+	known, err := objects.Book(ctx, feed, runs)
+	return known.Days, runs, err
 }
 
 // journalRequest has the day's Reason as the book gave it.

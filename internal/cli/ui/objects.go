@@ -24,8 +24,8 @@ type Objects struct {
 	LastRefresh func(ctx context.Context, ds *v1alpha1.Datasource) (*metav1.Time, error)
 	// Faults are those of manifests that could not be read.
 	Faults []string
-	// Days reads the book of one of the Feeds. runs are that feed's.
-	Days func(ctx context.Context, feed v1alpha1.Feed, runs []v1alpha1.Run) ([]book.Day, error)
+	// Book reads that of one of the Feeds. runs are that feed's. A cluster leaves the Progress to the status.
+	Book func(ctx context.Context, feed v1alpha1.Feed, runs []v1alpha1.Run) (book.Copy, error)
 	// Entries reads a day of its journal.
 	Entries func(ctx context.Context, feed v1alpha1.Feed, day string) ([]book.Entry, error)
 	// EntriesTakePod says that each call of Entries starts one.

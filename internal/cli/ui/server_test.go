@@ -38,7 +38,10 @@ func (m *memory) Objects(context.Context) (ui.Objects, error) {
 	}
 	return ui.Objects{
 		Feeds: []v1alpha1.Feed{m.sales.DeepCopy()}, Connections: []*v1alpha1.Connection{inbox},
-		Days: func(ctx context.Context, _ v1alpha1.Feed, _ []v1alpha1.Run) ([]book.Day, error) { return m.days(ctx) },
+		Book: func(ctx context.Context, _ v1alpha1.Feed, _ []v1alpha1.Run) (book.Copy, error) {
+			days, err := m.days(ctx)
+			return book.Copy{Days: days}, err
+		},
 	}, m.err
 }
 

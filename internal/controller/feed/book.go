@@ -202,15 +202,4 @@ func (s *state) noticeFailedSource() {
 }
 
 // leaders returns the sources whose refreshes start an Output with afterRefresh, or none if one of them is absent.
-func (s *state) leaders() (sources []*v1alpha1.Datasource) {
-	output, ok := s.feed.(*v1alpha1.Output)
-	if !ok || !output.Spec.AfterRefresh {
-		return nil
-	}
-	for _, name := range timing.PaceOf(output, s.world.Datasources).Leaders {
-		if sources = append(sources, s.world.Datasources[name]); s.world.Datasources[name] == nil {
-			return nil
-		}
-	}
-	return sources
-}
+func (s *state) leaders() []*v1alpha1.Datasource { return timing.Leaders(s.feed, s.world.Datasources) }

@@ -98,20 +98,6 @@ func (s *state) noticeCalendar() {
 	}
 }
 
-// afterOpenTime returns when a length of time has passed for the feed. An Output that only follows refreshes, and has
-// no business days of its own, rests while its sources do.
-func (s *state) afterOpenTime(since time.Time, length time.Duration) time.Time {
-	own, leaders := timing.BusinessOf(s.feed), s.leaders()
-	if own != nil || len(leaders) == 0 || s.feed.FeedSpec().Schedule != "" {
-		return own.Elapse(since, length)
-	}
-	var ends []time.Time
-	for _, leader := range leaders {
-		ends = append(ends, timing.BusinessOf(leader).Elapse(since, length))
-	}
-	return slices.MinFunc(ends, time.Time.Compare)
-}
-
 // areIdle reports refreshes that brought nothing on their sources' closed days, and so call for no delivery.
 func (s *state) areIdle(refreshes []v1alpha1.SeenRefresh) bool {
 	return !slices.ContainsFunc(refreshes, func(seen v1alpha1.SeenRefresh) bool {

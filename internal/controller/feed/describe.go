@@ -148,7 +148,7 @@ func (s *state) staleAt() (time.Time, bool) {
 	if staleAfter <= 0 {
 		return since, false
 	}
-	return s.afterOpenTime(since, staleAfter), true
+	return timing.AfterOpenTime(s.feed, s.leaders(), since, staleAfter), true
 }
 
 // requeueAfter returns how long it is until the passing of time changes something, or 0 for never. A

@@ -53,6 +53,20 @@ func (b *Business) Elapse(since time.Time, length time.Duration) time.Time {
 	return b.days.Elapse(since.In(b.zone), length)
 }
 
+// AfterOpenTime returns when a length of time has passed for a feed with those Leaders. An Output that only follows
+// refreshes, and has no business days of its own, rests while its sources do.
+func AfterOpenTime(feed v1alpha1.Feed, leaders []*v1alpha1.Datasource, since time.Time, length time.Duration) time.Time {
+	own := BusinessOf(feed)
+	if own != nil || len(leaders) == 0 || feed.FeedSpec().Schedule != "" {
+		return own.Elapse(since, length)
+	}
+	var ends []time.Time
+	for _, leader := range leaders {
+		ends = append(ends, BusinessOf(leader).Elapse(since, length))
+	}
+	return slices.MinFunc(ends, time.Time.Compare)
+}
+
 // Closed says why a day of the book is closed, or returns "".
 func (b *Business) Closed(day string) string {
 	date, err := time.Parse(time.DateOnly, day)

@@ -160,3 +160,17 @@ func longestPause(times []dueTime) (longest int) {
 	}
 	return longest
 }
+
+// Leaders returns the sources whose refreshes a feed follows, or none while one of them is absent.
+func Leaders(feed v1alpha1.Feed, datasources map[string]*v1alpha1.Datasource) (sources []*v1alpha1.Datasource) {
+	output, ok := feed.(*v1alpha1.Output)
+	if !ok || !output.Spec.AfterRefresh {
+		return nil
+	}
+	for _, name := range PaceOf(output, datasources).Leaders {
+		if sources = append(sources, datasources[name]); datasources[name] == nil {
+			return nil
+		}
+	}
+	return sources
+}

@@ -27,8 +27,13 @@ func (c *Calendar) cell(d book.Day) Day {
 		cell.State, cell.Summary = Future, "This day is yet to come."
 		return cell
 	}
-	cell.Summary = strings.TrimSpace(c.standing(d) + " " + c.amount(d))
+	cell.Summary = c.Summary(d)
 	return cell
+}
+
+// Summary says how a day stands, and how many rows it has.
+func (c *Calendar) Summary(d book.Day) string {
+	return strings.TrimSpace(c.standing(d) + " " + c.amount(d))
 }
 
 func (c *Calendar) standing(d book.Day) string {

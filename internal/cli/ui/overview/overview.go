@@ -95,8 +95,8 @@ func Names(feeds []v1alpha1.Feed) []Name {
 	return names
 }
 
-// Rows puts first the feeds that need attention. daysOf gives the book of a feed that has those Runs.
-func Rows(feeds []v1alpha1.Feed, runs []v1alpha1.Run, daysOf func(v1alpha1.Feed, []v1alpha1.Run) ([]book.Day, error), now time.Time) []Row {
+// Rows puts first the feeds that need attention. bookOf gives the book of a feed that has those Runs.
+func Rows(feeds []v1alpha1.Feed, runs []v1alpha1.Run, bookOf func(v1alpha1.Feed, []v1alpha1.Run) (book.Copy, error), now time.Time) []Row {
 	byFeed := map[string][]v1alpha1.Run{}
 	for _, run := range runs {
 		kind, name := run.Spec.Parent()
@@ -115,13 +115,24 @@ func Rows(feeds []v1alpha1.Feed, runs []v1alpha1.Run, daysOf func(v1alpha1.Feed,
 		if c := meta.FindStatusCondition(feed.FeedStatus().Conditions, v1alpha1.ConditionPublished); c != nil && c.Status == metav1.ConditionFalse {
 			rows[i].Problem = cmp.Or(rows[i].Problem, c.Message)
 		}
-		all, err := daysOf(feed, own)
-		if rows[i].sumUp(all); err != nil {
+		known, err := bookOf(feed, own)
+		if rows[i].recall(feed, feeds, known, now); err != nil {
 			rows[i].Problem = cmp.Or(rows[i].Problem, err.Error())
 		}
 	}
 	slices.SortStableFunc(rows, func(a, b Row) int { return cmp.Compare(b.urgency(), a.urgency()) })
 	return rows
+}
+
+// recall adds what the book says. Manifests have no status, so there it also gives the freshness and the last result.
+func (r *Row) recall(feed v1alpha1.Feed, feeds []v1alpha1.Feed, known book.Copy, now time.Time) {
+	if success := known.Progress.LastSuccess; !success.IsZero() {
+		r.Freshness = freshnessSince(success, feed, feeds, now)
+	}
+	if newest, found := newestResult(feed, known.Days, now); found && feed.FeedStatus().LastRun == nil {
+		r.Last = newest
+	}
+	r.sumUp(known.Days)
 }
 
 func (r *Row) sumUp(all []book.Day) {
@@ -157,16 +168,24 @@ func freshness(feed v1alpha1.Feed, now time.Time) Cell {
 		cell.Text = "no record"
 	}
 	if status.LastSuccessTime != nil {
-		cell.Text = "succeeded " + duration.HumanDuration(max(0, now.Sub(status.LastSuccessTime.Time))) + " ago"
+		cell.Text = succeeded(status.LastSuccessTime.Time, now)
 	}
 	switch {
 	case meta.IsStatusConditionFalse(status.Conditions, v1alpha1.ConditionFresh):
-		return Cell{days.Failed, "stale", fmt.Sprintf("%s; staleAfter is %s", cell.Text, feed.FeedSpec().StaleAfter)}
+		return stale(feed, cell.Text)
 	case meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionFresh):
 		return Cell{days.Succeeded, "fresh", cell.Text}
 	default:
 		return cell
 	}
+}
+
+func succeeded(at, now time.Time) string {
+	return "succeeded " + duration.HumanDuration(max(0, now.Sub(at))) + " ago"
+}
+
+func stale(feed v1alpha1.Feed, since string) Cell {
+	return Cell{days.Failed, "stale", fmt.Sprintf("%s; staleAfter is %s", since, feed.FeedSpec().StaleAfter)}
 }
 
 func last(feed v1alpha1.Feed, runs []v1alpha1.Run, zone *time.Location) Cell {

@@ -39,15 +39,16 @@ func run(namespace string, number, rows int64, isDry bool) v1alpha1.Run {
 }
 
 // gapIn gives a feed called gap nine days, of which the first two are in trouble, and the others no book.
-func gapIn(feed v1alpha1.Feed, _ []v1alpha1.Run) (all []book.Day, _ error) {
+func gapIn(feed v1alpha1.Feed, _ []v1alpha1.Run) (book.Copy, error) {
 	if feed.GetName() != "gap" {
-		return nil, nil
+		return book.Copy{}, nil
 	}
+	var all []book.Day
 	for i := range 9 {
 		all = append(all, book.Day{Date: fmt.Sprint("2026-10-0", i+1), State: book.Complete})
 	}
 	all[0].State, all[1].State = book.StateFailed, book.Incomplete
-	return all, nil
+	return book.Copy{Days: all}, nil
 }
 
 var _ = Describe("the overview", func() {
@@ -118,13 +119,33 @@ var _ = Describe("the overview", func() {
 	)
 
 	It("gives the reason of the latest day in trouble, unless the last result has it", func() {
-		refused := func(v1alpha1.Feed, []v1alpha1.Run) ([]book.Day, error) {
-			return []book.Day{{Date: "2026-10-17", State: book.StateFailed, Reason: "it was ref…"}}, nil
+		refused := func(v1alpha1.Feed, []v1alpha1.Run) (book.Copy, error) {
+			return book.Copy{Days: []book.Day{{Date: "2026-10-17", State: book.StateFailed, Reason: "it was ref…"}}}, nil
 		}
 		told := v1alpha1.FeedStatus{LastRun: &v1alpha1.RunSummary{Message: "it was refused"}}
 		Expect(overview.Rows([]v1alpha1.Feed{feed("untold", v1alpha1.FeedStatus{}), feed("told", told)}, nil, refused, now)).To(HaveExactElements(
 			HaveField("Why", "it was ref…"), HaveField("Why", "")))
 	})
+
+	DescribeTable("takes freshness and the last result from the journal where there is no status", func(since time.Duration, newest book.Day, freshness, last overview.Cell) {
+		newest.Date, newest.At = "2026-10-17", ago(10*time.Hour).Time
+		journal := func(v1alpha1.Feed, []v1alpha1.Run) (book.Copy, error) {
+			older := book.Day{Date: "2026-10-16", State: book.Complete, At: ago(34 * time.Hour).Time}
+			return book.Copy{Days: []book.Day{older, newest}, Progress: book.Progress{LastSuccess: ago(since).Time}}, nil
+		}
+		Expect(overview.Rows([]v1alpha1.Feed{feed("sales", v1alpha1.FeedStatus{})}, nil, journal, now)).To(ConsistOf(
+			And(HaveField("Freshness", freshness), HaveField("Last", last))))
+	},
+		Entry("loaded", 10*time.Hour, book.Day{State: book.Complete, Rows: 4},
+			overview.Cell{State: days.Succeeded, Text: "fresh", Detail: "succeeded 10h ago"},
+			overview.Cell{State: days.Succeeded, Text: "complete", Detail: "Sun 2026-10-18 04:00: Read: 4 rows."}),
+		Entry("lacking a file", 10*time.Hour, book.Day{State: book.Incomplete, Missing: 1},
+			overview.Cell{State: days.Succeeded, Text: "fresh", Detail: "succeeded 10h ago"},
+			overview.Cell{State: days.Missing, Text: "incomplete", Detail: "Sun 2026-10-18 04:00: It lacks 1 value."}),
+		Entry("failed", 34*time.Hour, book.Day{State: book.StateFailed},
+			overview.Cell{State: days.Failed, Text: "stale", Detail: "succeeded 34h ago; staleAfter is 26h"},
+			overview.Cell{State: days.Failed, Text: "failed", Detail: "Sun 2026-10-18 04:00: The last try failed."}),
+	)
 
 	It("names the namespace when there are several", func() {
 		other := feed("sales", v1alpha1.FeedStatus{})

@@ -45,8 +45,9 @@ func (c *Cluster) Objects(ctx context.Context) (ui.Objects, error) {
 		return ui.Objects{}, remote.Explain(err)
 	}
 	objects := ui.Objects{Feeds: slices.DeleteFunc(feeds, editor.IsStandIn), Entries: c.entries, EntriesTakePod: true}
-	objects.Days = func(_ context.Context, feed v1alpha1.Feed, runs []v1alpha1.Run) ([]book.Day, error) {
-		return remote.Days(feed, runs, c.Now())
+	objects.Book = func(_ context.Context, feed v1alpha1.Feed, runs []v1alpha1.Run) (book.Copy, error) {
+		days, err := remote.Days(feed, runs, c.Now())
+		return book.Copy{Days: days}, err
 	}
 	var calendars v1alpha1.CalendarList
 	// A role from before there were Calendars is enough for feeds that name none.

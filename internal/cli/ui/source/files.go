@@ -37,8 +37,8 @@ func (f *Files) Objects(context.Context) (ui.Objects, error) {
 		return ui.Objects{}, err
 	}
 	objects := ui.Objects{Feeds: r.Manifests.Feeds, Texts: map[metav1.Object]string{}, LastRefresh: r.LastRefresh}
-	objects.Days = func(ctx context.Context, feed v1alpha1.Feed, _ []v1alpha1.Run) ([]book.Day, error) {
-		return r.Days(ctx, feed)
+	objects.Book = func(ctx context.Context, feed v1alpha1.Feed, _ []v1alpha1.Run) (book.Copy, error) {
+		return r.Book(ctx, feed)
 	}
 	objects.Entries = func(ctx context.Context, feed v1alpha1.Feed, day string) (entries []book.Entry, _ error) {
 		err := r.History(ctx, feed, day, day, func(e report.Entry) error { entries = append(entries, e.Entry); return nil })

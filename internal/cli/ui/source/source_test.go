@@ -73,8 +73,8 @@ var _ = Describe("Files", func() {
 		day := func(date string, state book.State, rows int64) OmegaMatcher {
 			return And(HaveField("Date", date), HaveField("State", state), HaveField("Rows", rows))
 		}
-		Expect(objects.Days(ctx, sales, nil)).To(HaveExactElements(
-			day("2026-10-15", book.Complete, 4), day("2026-10-16", book.Incomplete, 2), day("2026-10-17", book.Complete, 4)))
+		Expect(objects.Book(ctx, sales, nil)).To(And(HaveField("Progress.LastSuccess", BeTemporally("==", runner.Now())), HaveField("Days", HaveExactElements(
+			day("2026-10-15", book.Complete, 4), day("2026-10-16", book.Incomplete, 2), day("2026-10-17", book.Complete, 4)))))
 		Expect(objects.Entries(ctx, sales, "2026-10-16")).To(And(HaveEach(HaveField("Day", "2026-10-16")), ContainElement(HaveField("Name", HaveSuffix("MI/sales_20261016.csv")))))
 	})
 
