@@ -227,29 +227,29 @@ var _ = Describe("The book, from files,", func() {
 		})
 
 		It("repair of one delivery loads both", func() {
-			call("repair daily-sales --day 2026-10-18 --yes").succeeds()
+			call("repair daily-sales --day 2026-10-17 --yes").succeeds()
 			Expect(states("sales --trouble")).To(BeEmpty())
-			Expect(sent()[2:]).To(Equal([]string{"18 r2: 12 rows"}))
+			Expect(sent()[2:]).To(Equal([]string{"17 r2: 14 rows"}))
 		})
 
 		It("repair of one file's day sends each delivery that it changes", func() {
 			call("repair sales --day 2026-10-16 --yes").succeeds()
-			Expect(sent()[2:]).To(Equal([]string{"17 r2: 9 rows", "18 r2: 11 rows"}))
+			Expect(sent()[2:]).To(Equal([]string{"16 r2: 9 rows", "17 r2: 13 rows"}))
 		})
 
 		It("repair --only loads and sends no other day, and says what it leaves", func() {
 			Expect(call("repair daily-sales --only").fails()).To(ContainSubstring("--only needs --day"))
-			Expect(call("repair daily-sales --day 2026-10-18 --only --yes").succeeds()).To(MatchRegexp(
-				`(?s)^datasource/sales: leaves 2 other days in trouble, as --only asks\n  2026-10-15, 2026-10-16\n.*Still in trouble:.*2026-10-18 +Incomplete`))
+			Expect(call("repair daily-sales --day 2026-10-17 --only --yes").succeeds()).To(MatchRegexp(
+				`(?s)^datasource/sales: leaves 2 other days in trouble, as --only asks\n  2026-10-15, 2026-10-16\n.*Still in trouble:.*2026-10-17 +Incomplete`))
 			Expect(states("sales --trouble")).To(Equal([]string{"15 Incomplete", "16 Incomplete"}))
 
 			call("repair sales --day 2026-10-16 --only --yes").succeeds()
-			Expect(states("--trouble")).To(Equal([]string{"15 Incomplete", "17 Outdated", "18 Outdated"}))
-			Expect(sent()).To(HaveLen(2))
+			Expect(states("--trouble")).To(Equal([]string{"15 Incomplete", "16 Incomplete", "17 Outdated"}))
+			Expect(sent()[2:]).To(Equal([]string{"16 r2: 9 rows"}))
 
-			call("repair daily-sales --day 2026-10-18 --only --yes").succeeds()
-			Expect(states("--trouble")).To(Equal([]string{"15 Incomplete", "17 Outdated", "18 Incomplete"}))
-			Expect(sent()[2:]).To(Equal([]string{"18 r2: 11 rows"}))
+			call("repair daily-sales --day 2026-10-17 --only --yes").succeeds()
+			Expect(states("--trouble")).To(Equal([]string{"15 Incomplete", "16 Incomplete", "17 Incomplete"}))
+			Expect(sent()[3:]).To(Equal([]string{"17 r2: 13 rows"}))
 		})
 	})
 
