@@ -43,8 +43,20 @@ func repairCommand(env Env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "repair [-f FILE...] [KIND/NAME...]",
 		Short: "Load and deliver what is owed, whatever its age",
-		Long: "Look again for the values that Datasources lack, and then make the deliveries that their Outputs owe.\n" +
-			"It asks before it sends anything for a second time, or anything that may have been sent already.",
+		Long: `Run exactly what is owed, however old: a Run for each Datasource that lacks values, and then one for each
+delivery. A named Datasource brings its Outputs along, and a named Output its sources. At the end, list what is still
+in trouble. On a cluster, a pod reads what an Output owes from its journal, as for history.
+
+A delivery that was never made, or lacks a late value of forEach, is made as of its own time. One that has no data
+yet, or that another Run is making, is held back.
+
+A delivery whose rows have changed is made again if you agree, or on a cluster if redeliver asks for it. A database
+Insert also needs its --day: remove the old rows first. A delivery that may have arrived is made if you agree. Ask the
+receiver first, and if it has arrived, use --dismiss. With no answer on standard input and no --yes, repair sends
+nothing again, and fails.
+
+--day also takes in the deliveries that the day's late files change. If you name an Output that may hold several days,
+its sources load all that they owe. --only prevents both, and names the days of those sources that it leaves.`,
 		Example: `  kubectl daybook repair -A --dry-run
   kubectl daybook repair datasource/sales --day 2026-10-16
   kubectl daybook repair datasource/sales --day 2026-12-25 --dismiss
@@ -54,12 +66,12 @@ func repairCommand(env Env) *cobra.Command {
 	r.register(cmd, env, "")
 	r.cluster.RegisterAllNamespaces(cmd)
 	own := cmd.Flags()
-	own.StringSliceVar(&r.dates, "day", nil, "keep to this `DATE`; may be repeated")
+	own.StringSliceVar(&r.dates, "day", nil, "keep to this `DATE`, as days shows it; may be repeated")
 	own.BoolVar(&r.only, "only", false, "load and deliver no other day than those of --day, even where a delivery holds several")
-	own.BoolVar(&r.isDry, "dry-run", false, "say what is owed, and change nothing")
-	own.BoolVarP(&r.yes, "yes", "y", false, "send again without asking")
-	own.BoolVar(&r.force, "force", false, "also read unchanged files that were bad or rolled back, and late ones that may replace newer rows")
-	own.BoolVar(&r.dismisses, "dismiss", false, "mark the days of --day as not coming, which ends their trouble")
+	own.BoolVar(&r.isDry, "dry-run", false, "say what is owed now, and change nothing; it does not look for late files")
+	own.BoolVarP(&r.yes, "yes", "y", false, "agree to every question")
+	own.BoolVar(&r.force, "force", false, "also read unchanged files that were bad or rolled back, and late ones whose keys may replace newer rows; it does not affect Outputs")
+	own.BoolVar(&r.dismisses, "dismiss", false, "mark the days of --day as not coming, in the named feeds alone; they become Skipped")
 	return cmd
 }
 
