@@ -117,6 +117,20 @@ func onCluster() {
 		Eventually(connected.Runs).WithArguments(ctx, "default").Should(HaveEach(HaveField("Spec.Show", BeNil())))
 	})
 
+	It("takes no second pod for a reload", func(ctx context.Context) {
+		open := func(ago int) {
+			GinkgoHelper()
+			Expect(tab.Visit(page + "#calendar?feed=default/datasource/sales&day=" + day(ago))).To(Succeed())
+		}
+		open(3)
+		textOf("journal").Should(ContainSubstring(": 2 rows"))
+		forbidJobs(ctx, "default")
+		open(3)
+		textOf("journal").Should(ContainSubstring(": 2 rows"))
+		open(2)
+		textOf("journal").Should(ContainSubstring("quota: no-jobs"))
+	})
+
 	It("shows the same days once the Runs are gone, and starts no pod for them", func(ctx context.Context) {
 		Expect(kubectl(ctx, "delete runs --all")).Error().To(Succeed())
 		Expect(tab.Visit(page + "#calendar?feed=default/datasource/sales")).To(Succeed())

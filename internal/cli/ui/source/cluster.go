@@ -36,6 +36,8 @@ type Cluster struct {
 	// Scope returns the flags that point a command at this cluster and a namespace.
 	Scope func(namespace string) string
 	Now   func() time.Time
+
+	readings readings
 }
 
 // Objects implements ui.Source.
@@ -67,6 +69,9 @@ func (c *Cluster) Objects(ctx context.Context) (ui.Objects, error) {
 
 // entries has a pod read the journal, as history does. It gives up on one that cannot start.
 func (c *Cluster) entries(ctx context.Context, feed v1alpha1.Feed, day string) (entries []book.Entry, _ error) {
+	if known, found := c.readings.get(feed, day); found {
+		return known, nil
+	}
 	ctx, cancel := context.WithTimeoutCause(ctx, podTimeout,
 		fmt.Errorf("the journal was not read in %s: see kubectl get events %s", podTimeout, c.Scope(feed.GetNamespace())))
 	defer cancel()
@@ -81,6 +86,7 @@ func (c *Cluster) entries(ctx context.Context, feed v1alpha1.Feed, day string) (
 	if err != nil {
 		return nil, fmt.Errorf("reading the journal: %w", cmp.Or(context.Cause(ctx), err))
 	}
+	c.readings.put(feed, day, entries)
 	return entries, nil
 }
 
