@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"daybook.dev/daybook/internal/book"
+	"daybook.dev/daybook/internal/lazy"
 	"daybook.dev/daybook/internal/protocol/report"
 )
 
@@ -14,6 +15,9 @@ const MaxLines = 1000
 
 // cutMark ends a reason that the book has shortened.
 const cutMark = "…"
+
+// runNumber begins the reason of a failure that no worker recorded. The Run's own message lacks it.
+var runNumber = lazy.Regexp(`^Run \d+: `)
 
 // Journal returns a line for each thing that a day's entries say was read, was delivered or went wrong.
 // A file that was read again as it was has one, and so has a failure that was repeated.
@@ -69,4 +73,6 @@ func WholeReason(reason string, entries []book.Entry) string {
 }
 
 // Uncut returns the part of a reason that the whole of it has too.
-func Uncut(reason string) string { return strings.TrimSuffix(reason, cutMark) }
+func Uncut(reason string) string {
+	return runNumber().ReplaceAllString(strings.TrimSuffix(reason, cutMark), "")
+}

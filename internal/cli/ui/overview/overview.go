@@ -16,6 +16,7 @@ import (
 	"daybook.dev/daybook/internal/book"
 	"daybook.dev/daybook/internal/calendar/wallclock"
 	"daybook.dev/daybook/internal/cli/ui/days"
+	"daybook.dev/daybook/internal/controller/status"
 	"daybook.dev/daybook/internal/plan/timing"
 	"daybook.dev/daybook/internal/protocol/report"
 )
@@ -23,6 +24,8 @@ import (
 const (
 	plottedRuns = 20
 	recentDays  = 7
+	// overdueAfter is that of the alert DaybookScheduleOverdue.
+	overdueAfter = 15 * time.Minute
 )
 
 // Name is how the page refers to a feed.
@@ -35,6 +38,7 @@ type Name struct {
 // Row is one feed.
 type Row struct {
 	Name
+	NeedsAttention bool `json:"needsAttention"`
 	// Problem says why the spec cannot run, or the book cannot be read.
 	Problem string `json:"problem"`
 	// Recent are the book's latest days.
@@ -119,6 +123,7 @@ func Rows(feeds []v1alpha1.Feed, runs []v1alpha1.Run, bookOf func(v1alpha1.Feed,
 		if rows[i].recall(feed, feeds, known, now); err != nil {
 			rows[i].Problem = cmp.Or(rows[i].Problem, err.Error())
 		}
+		rows[i].Why, rows[i].NeedsAttention = wholeReason(rows[i].Why, own), rows[i].urgency() > 0
 	}
 	slices.SortStableFunc(rows, func(a, b Row) int { return cmp.Compare(b.urgency(), a.urgency()) })
 	return rows
@@ -148,6 +153,16 @@ func (r *Row) sumUp(all []book.Day) {
 			return
 		}
 	}
+}
+
+// wholeReason takes a reason that the book has cut from a kept Run, since the journal would take a pod.
+func wholeReason(reason string, runs []v1alpha1.Run) string {
+	for _, run := range slices.Backward(runs) {
+		if message := status.ProgressOf(&run).Message; days.IsCut(reason) && strings.Contains(message, days.Uncut(reason)) {
+			return message
+		}
+	}
+	return reason
 }
 
 func (r Row) urgency() int {
@@ -236,6 +251,9 @@ func next(feed v1alpha1.Feed, runs []v1alpha1.Run, now time.Time, zone *time.Loc
 		return Cell{days.Running, "running", status.ActiveRun.Name}
 	case len(times) == 0:
 		return Cell{Text: strings.Join(timing.WhenItRuns(feed, nil), "; ")}
+	case now.Sub(times[0]) >= overdueAfter:
+		return Cell{days.Failed, "overdue by " + duration.HumanDuration(now.Sub(times[0])),
+			"no Run was made for " + days.FormatTime(times[0], zone) + " " + zone.String() + ": see the feed's Events, and whether the manager is running"}
 	case times[0].Before(now):
 		return Cell{Text: "overdue by " + duration.HumanDuration(now.Sub(times[0])), Detail: days.FormatTime(times[0], zone) + " " + zone.String()}
 	default:

@@ -58,22 +58,27 @@ var _ = Describe("the overview", func() {
 		}
 		rows := overview.Rows([]v1alpha1.Feed{
 			feed("well", v1alpha1.FeedStatus{LastSuccessTime: ago(20 * time.Hour), LastRun: lastRun(nil)}, metav1.Condition{Type: "Fresh", Status: "True"}),
-			feed("new", v1alpha1.FeedStatus{NextScheduleTime: ago(time.Hour)}),
+			feed("new", v1alpha1.FeedStatus{NextScheduleTime: ago(14 * time.Minute)}),
 			feed("gap", v1alpha1.FeedStatus{LastRun: lastRun(&v1alpha1.MissingValues{Count: 2})}),
 			feed("stale", v1alpha1.FeedStatus{LastSuccessTime: ago(30 * time.Hour)}, metav1.Condition{Type: "Fresh", Status: "False"}),
 			feed("broken", v1alpha1.FeedStatus{}, metav1.Condition{Type: "Ready", Status: "False", Message: "no Connection"}),
+			feed("forgotten", v1alpha1.FeedStatus{NextScheduleTime: ago(15 * time.Minute)}),
 		}, nil, gapIn, now)
 		Expect(rows).To(HaveExactElements(
 			HaveField("Freshness", overview.Cell{State: days.Failed, Text: "stale", Detail: "succeeded 30h ago; staleAfter is 26h"}),
 			HaveField("Problem", "no Connection"),
-			HaveField("Last.Text", "2 values missing"),
+			HaveField("Next", overview.Cell{
+				State: days.Failed, Text: "overdue by 15m",
+				Detail: "no Run was made for Sun 2026-10-18 13:45 Europe/Rome: see the feed's Events, and whether the manager is running",
+			}),
+			And(HaveField("Last.Text", "2 values missing"), HaveField("NeedsAttention", true)),
 			overview.Row{
 				Name:      overview.Name{ID: "shop/datasource/well", Label: "datasource/well"},
 				Freshness: overview.Cell{State: days.Succeeded, Text: "fresh", Detail: "succeeded 20h ago"},
 				Last:      overview.Cell{State: days.Succeeded, Text: "succeeded", Detail: "Sat 2026-10-17 18:00: read 3 rows"},
 				Next:      overview.Cell{Text: "in 4h", Detail: "Sun 2026-10-18 18:00 Europe/Rome"},
 			},
-			And(HaveField("Last.Text", "no record"), HaveField("Next.Text", "overdue by 60m")),
+			And(HaveField("Last.Text", "no record"), HaveField("Next.Text", "overdue by 14m"), HaveField("NeedsAttention", false)),
 		))
 	})
 
@@ -118,14 +123,19 @@ var _ = Describe("the overview", func() {
 		Entry("a long one", 15*time.Minute, overview.Cell{State: days.Failed, Text: "cannot start", Detail: "tonight: its pod cannot start: 0/3 nodes are available"}),
 	)
 
-	It("gives the reason of the latest day in trouble, unless the last result has it", func() {
+	DescribeTable("gives the reason of the latest day in trouble, unless the last result has it", func(reason string) {
 		refused := func(v1alpha1.Feed, []v1alpha1.Run) (book.Copy, error) {
-			return book.Copy{Days: []book.Day{{Date: "2026-10-17", State: book.StateFailed, Reason: "it was ref…"}}}, nil
+			return book.Copy{Days: []book.Day{{Date: "2026-10-17", State: book.StateFailed, Reason: reason}}}, nil
 		}
 		told := v1alpha1.FeedStatus{LastRun: &v1alpha1.RunSummary{Message: "it was refused"}}
 		Expect(overview.Rows([]v1alpha1.Feed{feed("untold", v1alpha1.FeedStatus{}), feed("told", told)}, nil, refused, now)).To(HaveExactElements(
-			HaveField("Why", "it was ref…"), HaveField("Why", "")))
-	})
+			HaveField("Why", reason), HaveField("Why", "")))
+
+		By("taking the whole of it from a kept Run")
+		runs := []v1alpha1.Run{run("shop", 1, 0, false), run("shop", 2, 5, false)}
+		status.Failed(status.ReasonPermanentFault, "it was refused").ApplyTo(&runs[0], now)
+		Expect(overview.Rows([]v1alpha1.Feed{feed("sales", v1alpha1.FeedStatus{})}, runs, refused, now)).To(ConsistOf(HaveField("Why", "it was refused")))
+	}, Entry("from a worker", "it was ref…"), Entry("from the manager", "Run 1: it was ref…"))
 
 	DescribeTable("takes freshness and the last result from the journal where there is no status", func(since time.Duration, newest book.Day, freshness, last overview.Cell) {
 		newest.Date, newest.At = "2026-10-17", ago(10*time.Hour).Time
