@@ -143,6 +143,22 @@ var _ = Describe("The days of manifests", func() {
 		textOf("journal").Should(And(ContainSubstring("Failed: "), ContainSubstring(message)))
 	})
 
+	It("put first a feed that could not start, though its journal has no failure", func() {
+		page, _ := serve("-f", "sales.yaml")
+		Expect(os.Rename("inbox", "moved")).To(Succeed())
+		Expect(os.RemoveAll("outbox")).To(Succeed())
+		Expect(tab.Visit(page)).To(Succeed())
+		rowOf(sales).Should(And(ContainSubstring("problem: there is no folder ./inbox for the claim inbox"), ContainSubstring("2 days in trouble")))
+		rowOf(daily).ShouldNot(ContainSubstring("problem"))
+		Expect("outbox").NotTo(BeAnExistingFile())
+
+		Expect(os.Rename("moved", "inbox")).To(Succeed())
+		edit(func(manifests string) string { return strings.Replace(manifests, "{flow}", "{folw}", 1) })
+		renew()
+		textOf("feed-rows").Should(MatchRegexp(`(?s)^output/daily-sales.*problem: sales.yaml:\d+: spec.file.name: .*did you mean`))
+		rowOf(sales).ShouldNot(ContainSubstring("problem"))
+	})
+
 	It("leave no grid, command or row on the screen after an error", func() {
 		page, _ := serve("-f", "sales.yaml")
 		shown := func() AsyncAssertion {

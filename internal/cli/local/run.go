@@ -78,6 +78,15 @@ func (r *Runner) Run(ctx context.Context, trigger string, f v1alpha1.Feed, spec 
 	return run, err
 }
 
+// Obstacle returns why a Run of a feed could not start now, if it could not. It reads no data and creates nothing.
+func (r *Runner) Obstacle(f v1alpha1.Feed) error {
+	p, err := r.freeze(f, r.newRun(f, v1alpha1.RunSpec{DryRun: true}, v1alpha1.TriggerCLI, r.Now()))
+	if err == nil {
+		_, err = r.Volumes.mount(*p, "")
+	}
+	return err
+}
+
 // wasRecorded reports whether a failed Run's worker could tell the book. One that is stopped cannot.
 func wasRecorded(run *v1alpha1.Run) bool {
 	return run.Status.Result != nil && run.Status.Conditions[0].Reason != status.ReasonTimedOut

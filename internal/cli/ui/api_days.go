@@ -17,7 +17,13 @@ func (a *api) overview(ctx context.Context, _ struct{}) ([]overview.Row, error) 
 		return nil, err
 	}
 	runs, err := a.Source.Runs(ctx, nil)
-	bookOf := func(feed v1alpha1.Feed, own []v1alpha1.Run) (book.Copy, error) { return objects.Book(ctx, feed, own) }
+	bookOf := func(feed v1alpha1.Feed, own []v1alpha1.Run) (book.Copy, error) {
+		known, err := objects.Book(ctx, feed, own)
+		if err == nil && objects.Obstacle != nil {
+			err = objects.Obstacle(feed)
+		}
+		return known, err
+	}
 	rows := overview.Rows(objects.Feeds, runs, bookOf, a.Now())
 	for i, row := range rows {
 		if feed, err := objects.feed(row.ID); err == nil && days.IsCut(row.Why) && !objects.EntriesTakePod {

@@ -26,6 +26,8 @@ type Objects struct {
 	Faults []string
 	// Book reads that of one of the Feeds. runs are that feed's. A cluster leaves the Progress to the status.
 	Book func(ctx context.Context, feed v1alpha1.Feed, runs []v1alpha1.Run) (book.Copy, error)
+	// Obstacle says why a Run of one of the Feeds could not start. It is nil on a cluster, where the status or a Run says.
+	Obstacle func(feed v1alpha1.Feed) error
 	// Entries reads a day of its journal.
 	Entries func(ctx context.Context, feed v1alpha1.Feed, day string) ([]book.Entry, error)
 	// EntriesTakePod says that each call of Entries starts one.

@@ -36,7 +36,7 @@ func (f *Files) Objects(context.Context) (ui.Objects, error) {
 	if err != nil {
 		return ui.Objects{}, err
 	}
-	objects := ui.Objects{Feeds: r.Manifests.Feeds, Texts: map[metav1.Object]string{}, LastRefresh: r.LastRefresh}
+	objects := ui.Objects{Feeds: r.Manifests.Feeds, Texts: map[metav1.Object]string{}, LastRefresh: r.LastRefresh, Obstacle: r.Obstacle}
 	objects.Book = func(ctx context.Context, feed v1alpha1.Feed, _ []v1alpha1.Run) (book.Copy, error) {
 		return r.Book(ctx, feed)
 	}
