@@ -159,6 +159,36 @@ var _ = Describe("The days of manifests", func() {
 		rowOf(sales).ShouldNot(ContainSubstring("problem"))
 	})
 
+	It("keep a selected message while the times beside it change", func() {
+		var now atomic.Pointer[time.Time]
+		now.Store(new(time.Date(2025, time.March, 5, 12, 0, 0, 0, time.UTC)))
+		Expect(tab.Visit(serveAt(&now, "-f", "sales.yaml"))).To(Succeed())
+		rowOf(sales).Should(ContainSubstring("in 13h"))
+		focus("days-" + sales)
+		Expect(tab.Evaluate(`getSelection().selectAllChildren(document.querySelector(".reasons p"))`)).Error().To(Succeed())
+		now.Store(new(now.Load().Add(time.Hour)))
+		renew()
+		rowOf(sales).Should(ContainSubstring("in 12h"))
+		Expect(tab.Evaluate("getSelection()")).To(Equal("2025-03-03: no file matches in/MI/sales_20250303.csv"))
+
+		By("keeping the focus on a row that moves")
+		focus("days-" + sales)
+		edit(func(manifests string) string { return strings.Replace(manifests, "{flow}", "{folw}", 1) })
+		renew()
+		textOf("feed-rows").Should(HavePrefix("output/daily-sales"))
+		Expect(tab.Evaluate("document.activeElement.id")).To(Equal("days-" + sales))
+	})
+
+	It("say how many feeds need attention, and draw no columns for Runs", func(ctx context.Context) {
+		page, _ := serve("-f", "sales.yaml")
+		Expect(tab.Visit(page)).To(Succeed())
+		textOf("tally").Should(Equal("1 of 2 needs attention."))
+		textOf("feeds").ShouldNot(Or(ContainSubstring("Rows written"), ContainSubstring("no Runs")))
+		Expect(daybook(ctx, strings.Fields("repair -f sales.yaml sales --dismiss --day 2025-03-02 --day 2025-03-03")...).Run()).To(Succeed())
+		renew()
+		textOf("tally").Should(Equal("0 of 2 need attention."))
+	})
+
 	It("leave no grid, command or row on the screen after an error", func() {
 		page, _ := serve("-f", "sales.yaml")
 		shown := func() AsyncAssertion {

@@ -1,17 +1,31 @@
-import { ask, badge, byId, draw, each, element, icon, link, shape, states } from "./dom.js";
+import { ask, badge, byId, each, element, icon, link, shape, states } from "./dom.js";
 
 export async function show(_parameters, _feeds, signal) {
   const rows = await ask("overview", {}, signal);
   byId("feeds").hidden = rows.length === 0;
   byId("no-feeds").hidden = rows.length > 0;
-  // Giving the focus back to a new row would scroll to it.
-  const { scrollX, scrollY } = window;
-  draw(byId("feed-rows"), rows, () => rows.map(row));
-  scrollTo(scrollX, scrollY);
+  const needy = rows.filter((feed) => feed.needsAttention).length;
+  byId("tally").hidden = rows.length === 0;
+  mend(byId("tally"), [new Text(`${needy} of ${rows.length} ${needy === 1 ? "needs" : "need"} attention.`)]);
+  byId("feeds").classList.toggle("no-runs", !rows.some((feed) => feed.points));
+  const focused = document.activeElement.id;
+  mend(byId("feed-rows"), rows.map(row));
+  if (focused) byId(focused)?.focus({ preventScroll: true });
+}
+
+// Some age changes at nearly every refresh. mend replaces only what differs, so that a selected message stays selected.
+function mend(node, children) {
+  children.forEach((fresh, i) => {
+    const old = node.childNodes[i];
+    if (!old) node.append(fresh);
+    else if (old.cloneNode().isEqualNode(fresh.cloneNode())) mend(old, [...fresh.childNodes]);
+    else old.replaceWith(fresh);
+  });
+  while (node.childNodes.length > children.length) node.lastChild.remove();
 }
 
 export function clear() {
-  byId("feeds").hidden = byId("no-feeds").hidden = true;
+  byId("feeds").hidden = byId("no-feeds").hidden = byId("tally").hidden = true;
 }
 
 const exact = (count) => count.toLocaleString("en");
