@@ -133,26 +133,6 @@ func (e *editor) setFields(path Path, old, value *yaml.Node) {
 	}
 }
 
-// setItems leaves alone the items that stay. Where one goes and another comes, the new takes the old one's place and comment.
-func (e *editor) setItems(path Path, old, items []*yaml.Node) {
-	for at := 0; len(old)+len(items) > 0 && !e.isBroken; {
-		here := path.then(strconv.Itoa(at))
-		stays := len(old) > 0 && slices.ContainsFunc(items, func(item *yaml.Node) bool { return isSame(item, old[0]) })
-		wasThere := len(items) > 0 && slices.ContainsFunc(old, func(item *yaml.Node) bool { return isSame(item, items[0]) })
-		switch {
-		case len(old) > 0 && len(items) > 0 && (isSame(old[0], items[0]) || !stays && !wasThere):
-			e.set(here, items[0])
-			old, items, at = old[1:], items[1:], at+1
-		case len(old) == 0 || stays:
-			e.insert(here, items[0])
-			items, at = items[1:], at+1
-		default:
-			e.remove(here)
-			old = old[1:]
-		}
-	}
-}
-
 // edit is what takes the place of the bytes from start to end.
 type edit struct {
 	start, end int

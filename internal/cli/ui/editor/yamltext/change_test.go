@@ -54,6 +54,12 @@ var _ = DescribeTable("A change", func(before, path, value, after string) {
 	Entry("adds a key in brackets", "a: { b: 1 }\n", "a.c", `true`, "a: { b: 1, c: true }\n"),
 	Entry("changes one item", "a:\n- p # 1\n- q # 2\n- r # 3\n# d\nb: 1\n", "a", `["p", "x", "r"]`, "a:\n- p # 1\n- x # 2\n- r # 3\n# d\nb: 1\n"),
 	Entry("adds and removes items", "a:\n  # 0\n  - p # 1\n  - q # 2\n  - r # 3\n", "a", `["x", "p", "r", "z"]`, "a:\n  - x\n  # 0\n  - p # 1\n  - r # 3\n  - z\n"),
+	Entry("removes an item and changes the next", "a:\n- p = 1 # 1\n- q = 2 # 2\n", "a", `["q = 3"]`, "a:\n- q = 3 # 2\n"),
+	Entry("adds an item and changes the next", "a:\n- p = 1 # 1\n", "a", `["x = 1", "p = 2"]`, "a:\n- x = 1\n- p = 2 # 1\n"),
+	Entry("gives no new item the comment of one that went elsewhere", "a:\n- d24 # 1\n- d26 # 2\n", "a", `["d26", "d25"]`, "a:\n- d26 # 2\n- d25\n"),
+	Entry("moves items with their comments", "a:\n  # 0\n  - p # 1\n  - 'q'\n  - r  # 3\n# d\n", "a", `["q", "r", "p"]`, "a:\n  - 'q'\n  - r  # 3\n  # 0\n  - p # 1\n# d\n"),
+	Entry("moves lines in brackets", "a: [\n  p, # 1\n  q # 2\n]\n", "a", `["q", "p"]`, "a: [\n  q, # 2\n  p # 1\n]\n"),
+	Entry("moves items in brackets", "a: ['p', q] # c\n", "a", `["q", "p"]`, "a: [q, 'p'] # c\n"),
 	Entry("changes an item beside an empty one", "a: [open, \"\"]\n", "a", `["shut", ""]`, "a: [shut, \"\"]\n"),
 	Entry("fills an empty list", "a: []\n", "a[0]", `{"b": 1, "c": 2}`, "a:\n  - b: 1\n    c: 2\n"),
 	Entry("removes the key after a dash", "a:\n  - b: 1\n    c: 2 # d\n", "a[0].b", "", "a:\n  - c: 2 # d\n"),
@@ -255,6 +261,20 @@ var _ = Describe("In documents with comments, brackets and anchors", func() {
 			Expect(after).To(HaveSuffix(text[same:]))
 			Expect(asKubectlReads(after, added)).To(HaveField("Value", value))
 			Expect(change(after, added, "")).To(Equal(text))
+		})
+	})
+
+	It("a list that is reversed keeps all its bytes", func() {
+		eachLeaf(func(text string, l leaf, _ string) {
+			d, path := specs.Must(yamltext.Parse(text)), yamltext.ParsePath(l.path).Parent()
+			if d.Find(path).Kind != yaml.SequenceNode || strings.Contains(text, "*") { // An alias cannot come before its anchor.
+				return
+			}
+			reversed := &yaml.Node{Kind: yaml.SequenceNode, Content: slices.Clone(d.Find(path).Content)}
+			slices.Reverse(reversed.Content)
+			after, err := d.Set(path, reversed)
+			Expect(err).NotTo(HaveOccurred(), "%s in\n%s", path, text)
+			Expect(slices.Sorted(slices.Values([]byte(after.String())))).To(Equal(slices.Sorted(slices.Values([]byte(text)))))
 		})
 	})
 

@@ -99,6 +99,15 @@ func (d Document) column(at int) int { return at - d.lineStart(at) }
 
 func (d Document) beginsLine(at int) bool { return strings.TrimSpace(d.text[d.lineStart(at):at]) == "" }
 
+// above is at the line break before a line and the comments directly above it.
+func (d Document) above(at int) int {
+	at = d.lineStart(at) - 1
+	for at > 0 && strings.HasPrefix(strings.TrimSpace(d.text[d.lineStart(at):at]), "#") {
+		at = d.lineStart(at) - 1
+	}
+	return at
+}
+
 // entryStart is at the key of the value at an index of a collection's content, or at the dash of an item.
 func (d Document) entryStart(parent *yaml.Node, i int) int {
 	switch {

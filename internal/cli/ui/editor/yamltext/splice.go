@@ -87,11 +87,7 @@ func (e *editor) insert(path Path, value *yaml.Node) {
 		e.apply(edit{first, first, strings.TrimSpace(lines) + "\n" + strings.Repeat(" ", e.column(first))})
 		return
 	}
-	// The comments above the first item stay with it.
-	at := e.lineStart(first) - 1
-	for at > 0 && strings.HasPrefix(strings.TrimSpace(e.text[e.lineStart(at):at]), "#") {
-		at = e.lineStart(at) - 1
-	}
+	at := e.above(first) // The comments above the first item stay with it.
 	e.apply(edit{at, at, lines})
 }
 
