@@ -48,6 +48,10 @@ var _ = DescribeTable("A change", func(before, path, value, after string) {
 	Entry("quotes a comma in brackets", "a: {b: x, c: y}\n", "a.b", `"p, q"`, "a: {b: \"p, q\", c: y}\n"),
 	Entry("writes lines as a block", "a: x # c\nb: 1\n", "a", `"p\n\n  q\n"`, "a: | # c\n  p\n\n    q\nb: 1\n"),
 	Entry("keeps a block's indent", "a: | # c\n    p\n    q\n# d\n", "a", `"p\nr\n"`, "a: | # c\n    p\n    r\n# d\n"),
+	Entry("keeps a block whose last line ends in a space", "a: |\n  p\n", "a", `"p\nq "`, "a: |-\n  p\n  q \n"),
+	Entry("keeps the lines of a folded text", "a: >-\n  p q\n  r s\n  t\nb: 1\n", "a", `"p q x, y s t"`, "a: >-\n  p q\n  x, y s\n  t\nb: 1\n"),
+	Entry("gives a folded text a line break", "a: >-\n  p\n  q\nb: 1\n", "a", `"p\nq"`, "a: |-\n  p\n  q\nb: 1\n"),
+	Entry("keeps an anchor that nothing uses", "a: &x 'p' # c\n", "a", `"q"`, "a: &x 'q' # c\n"),
 	Entry("keeps a comment out of a new block", "a: x\n  # d\n", "a", `"p\nq"`, "a: \"p\\nq\"\n  # d\n"),
 	Entry("fills an empty value", "a: # c\nb: 1\n", "a.x.z", `1`, "a: # c\n  x:\n    z: 1\nb: 1\n"),
 	Entry("adds a key above the comments that follow", "a:\n    b: 1 # c\n# d\ne: 2", "a.f", `["g"]`, "a:\n    b: 1 # c\n    f:\n      - g\n# d\ne: 2"),
@@ -239,7 +243,9 @@ var _ = Describe("In documents with comments, brackets and anchors", func() {
 			// A block of text has its lines after the comment on the first.
 			rest, below, _ := strings.Cut(text[l.end:], "\n")
 			Expect(after).To(And(HavePrefix(text[:l.start]), HaveSuffix("\n"+below)))
-			Expect(after[l.start : len(after)-len(below)]).To(Or(HaveSuffix(rest+"\n"), MatchRegexp(`^\|-?`+regexp.QuoteMeta(rest)+"\n")))
+			written, hasAnchor := strings.CutPrefix(after[l.start:len(after)-len(below)], regexp.MustCompile(`^&\w+ `).FindString(text[l.start:]))
+			Expect(hasAnchor).To(BeTrue(), after)
+			Expect(written).To(Or(HaveSuffix(rest+"\n"), MatchRegexp(`^\|-?`+regexp.QuoteMeta(rest)+"\n")))
 			Expect(asKubectlReads(after, l.path)).To(And(HaveField("Value", value), HaveField("Tag", "!!str")))
 		})
 	})

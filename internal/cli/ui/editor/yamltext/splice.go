@@ -20,16 +20,18 @@ func (e *editor) at(path Path) (parent *yaml.Node, i int, ok bool) {
 	return nil, 0, false
 }
 
-// replace keeps the comment at the end of the value's first line, and the way in which a text was quoted.
+// replace keeps the value's anchor, the comment at the end of its first line, and the way in which a text was quoted.
 func (e *editor) replace(path Path, value *yaml.Node) {
 	parent, i, ok := e.at(path)
-	if !ok {
+	if !ok || e.reword(path, value) {
 		return
 	}
 	old, indent := parent.Content[i], e.column(e.entryStart(parent, i))+step
 	head := edit{start: e.start(old), end: e.end(old)}
 	if isAbsent(old) || isBlockCollection(old) {
 		head.start, head.end = e.lead(parent, i), e.lead(parent, i)
+	} else if old.Style&yaml.TaggedStyle == 0 {
+		head.start = e.body(old)
 	}
 	below := edit{start: e.lineEnd(head.end), end: e.lineEnd(head.end)}
 	switch {
@@ -54,6 +56,29 @@ func (e *editor) replace(path Path, value *yaml.Node) {
 		head.text = " " + head.text
 	}
 	e.apply(head, below)
+}
+
+// reword changes only what differs in a folded text, since its value does not say where its lines break. It reports whether it could.
+func (e *editor) reword(path Path, value *yaml.Node) bool {
+	old := e.Find(path)
+	if old.Style&yaml.FoldedStyle == 0 || e.oneLine {
+		return false
+	}
+	head, tail := commonEnds(old.Value, value.Value)
+	offset := func(before string) int {
+		at := e.pastWords(e.lineEnd(e.body(old)), before)
+		if before == "" || strings.HasSuffix(before, " ") {
+			return len(e.text) - len(strings.TrimLeft(e.text[at:], " \n"))
+		}
+		return at
+	}
+	trial := *e
+	trial.apply(edit{offset(old.Value[:head]), offset(old.Value[:len(old.Value)-tail]), value.Value[head : len(value.Value)-tail]})
+	if after := trial.Find(path); trial.isBroken || after == nil || !isSame(after, value) {
+		return false
+	}
+	*e = trial
+	return true
 }
 
 // insert adds a key at the end of its mapping, or an item before the one that has its index.

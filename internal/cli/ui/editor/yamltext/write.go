@@ -130,7 +130,7 @@ func isPrintable(text string) bool {
 	return !strings.ContainsFunc(text, func(c rune) bool { return !unicode.IsPrint(c) })
 }
 
-var blockEdges = lazy.Regexp(`^\S(?s:.*\S)?\n?$`)
+var blockEdges = lazy.Regexp(`^\S(?s:.*\S)? *\n?$`)
 
 func fitsBlock(text string) bool {
 	return blockEdges().MatchString(text) && isPrintable(strings.NewReplacer("\n", "", "\t", "").Replace(text))
