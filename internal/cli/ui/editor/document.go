@@ -69,7 +69,7 @@ func (d *document) setJSON(path, text string) error {
 	if err != nil {
 		return err
 	}
-	return d.set(path, node)
+	return d.set(path, spelledAs(d.find(path), node))
 }
 
 // clear fails at once if the field could not be removed.

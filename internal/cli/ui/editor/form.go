@@ -1,7 +1,6 @@
 package editor
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -99,11 +98,13 @@ func (f *Field) read(d *document) {
 			lines = append(lines, asLine(item))
 		}
 		f.Value = strings.Join(lines, "\n")
-	case controlJSON:
+	case controlJSON, controlCheck:
 		f.Value = asJSON(node)
 	default:
 		if f.Value = d.text(f.Path); f.Control == controlText && strings.Contains(f.Value, "\n") {
 			f.Control = controlCode // An input would drop the line breaks.
+		} else if f.Control == controlChoice && f.isLiteral && f.Value != "" {
+			f.Value = asJSON(node)
 		}
 	}
 	if f.ReadOnly = d.IsShared(yamltext.ParsePath(f.Path)); f.ReadOnly {
@@ -124,43 +125,6 @@ func fromLine(line string) string {
 		return item
 	}
 	return line
-}
-
-// asJSON keeps the order of the keys, and gives "" for what is no JSON. The checker then says why.
-func asJSON(node *yaml.Node) string {
-	var indented bytes.Buffer
-	if node == nil || json.Indent(&indented, appendJSON(nil, node), "", "  ") != nil {
-		return ""
-	}
-	return indented.String()
-}
-
-func appendJSON(out []byte, node *yaml.Node) []byte {
-	switch node = cmp.Or(node.Alias, node); {
-	case node.Kind != yaml.ScalarNode:
-		brackets, separators := "[]", ",,"
-		if node.Kind == yaml.MappingNode {
-			brackets, separators = "{}", ",:"
-		}
-		out = append(out, brackets[0])
-		for i, inner := range node.Content {
-			if i > 0 {
-				out = append(out, separators[i%2])
-			}
-			out = appendJSON(out, inner)
-		}
-		return append(out, brackets[1])
-	case node.Tag == "!!null":
-		return append(out, "null"...)
-	case node.Tag != "!!str" && json.Valid([]byte(node.Value)):
-		return append(out, node.Value...)
-	default:
-		quoted := bytes.NewBuffer(out)
-		encoder := json.NewEncoder(quoted)
-		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(node.Value) // A string cannot fail.
-		return quoted.Bytes()
-	}
 }
 
 func (f *Field) write(d *document, value string) error {

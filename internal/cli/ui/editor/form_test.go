@@ -74,6 +74,18 @@ var _ = Describe("The form of a written manifest", func() {
 		Expect(a.Refused).To(HaveExactElements(HaveField("Path", "spec.api.body")))
 	})
 
+	It("shows a body as kubectl reads it, and respells none of what stays", func() {
+		text := strings.Replace(written, "    files:\n", "    api:\n        body: {day: 2026-01-01, all: True, deep: [yes, ~], mask: 0x1F, 7: 'no', page: 1}\n", 1)
+		body := review(text).field("spec.api.body").Value
+		Expect(body).To(MatchJSON(`{"day": "2026-01-01", "all": true, "deep": [true, null], "mask": 31, "7": "no", "page": 1}`))
+		Expect(review(text, "spec.api.body", strings.Replace(body, `"page": 1`, `"page": 2`, 1)).YAML).To(Equal(strings.Replace(text, "page: 1", "page: 2", 1)))
+	})
+
+	It("shows yes and no as kubectl reads them", func() {
+		Expect(review(written + "    expect: {emptyFiles: no}\n").field("spec.expect.emptyFiles").Value).To(Equal("false"))
+		Expect(review(strings.Replace(fresh("Output"), "true", "yes", 1)).field("spec.afterRefresh").Value).To(Equal("true"))
+	})
+
 	It("keeps a body's order and its numbers", func() {
 		const body = "{\n  \"z\": 12345678901234567890.50,\n  \"a\": [\n    \"<no>\",\n    null\n  ]\n}"
 		Expect(review(written, "spec", "api", "spec.api.body", body).field("spec.api.body").Value).To(Equal(body))
