@@ -104,5 +104,5 @@ func (a *api) dryRun(ctx context.Context, r draftRequest) (editor.Findings, erro
 	if err != nil {
 		return editor.Findings{}, err
 	}
-	return editor.FindingsOf(run), nil
+	return editor.FindingsOf(reviewed.Feed, run), nil
 }

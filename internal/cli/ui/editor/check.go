@@ -11,6 +11,7 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/cli/manifest"
+	"daybook.dev/daybook/internal/lazy"
 	"daybook.dev/daybook/internal/plan/check"
 	"daybook.dev/daybook/internal/plan/connections"
 	"daybook.dev/daybook/internal/plan/findings"
@@ -125,12 +126,12 @@ func (c *checked) add(verdict findings.Verdict) {
 	c.absent = verdict.Absent
 }
 
-// dateWith has the previews name a time that is not the present.
+var saysNow = lazy.Regexp(`^(a run )?now(:| would fail:)`)
+
+// dateWith has the previews and the warnings name a time that is not the present.
 func (c *checked) dateWith(at time.Time) {
 	for i, note := range c.notes {
-		if text, isOne := strings.CutPrefix(note.Text, "now: "); isOne && note.Level == levelPreview {
-			c.notes[i].Text = at.Format("at 2006-01-02 15:04: ") + text
-		}
+		c.notes[i].Text = saysNow().ReplaceAllString(note.Text, "${1}"+at.Format("at 2006-01-02 15:04")+"${2}")
 	}
 }
 

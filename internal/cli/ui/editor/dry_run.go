@@ -55,9 +55,11 @@ func IsStandIn(feed v1alpha1.Feed) bool {
 
 // Findings are what a dry run saw.
 type Findings struct {
-	State    days.State `json:"state"`
-	Headline string     `json:"headline"`
-	Lists    []List     `json:"lists"`
+	State days.State `json:"state"`
+	// Words, unless they are empty, take the place of the State's own.
+	Words    string `json:"words,omitempty"`
+	Headline string `json:"headline"`
+	Lists    []List `json:"lists"`
 }
 
 // List is one kind of finding.
@@ -69,8 +71,8 @@ type List struct {
 
 var withoutPaths = lazy.Regexp(`(?s)^(would write \S+ rows?) to .*?(, with the columns .*)?$`)
 
-// FindingsOf describes an ended dry run.
-func FindingsOf(run *v1alpha1.Run) Findings {
+// FindingsOf describes an ended dry run of a draft.
+func FindingsOf(draft v1alpha1.Feed, run *v1alpha1.Run) Findings {
 	f := Findings{State: days.StateOf(run), Headline: status.ProgressOf(run).Message}
 	result := run.Status.Result
 	if result == nil {
@@ -84,8 +86,18 @@ func FindingsOf(run *v1alpha1.Run) Findings {
 	if f.State != days.Failed {
 		f.Headline = report.Summary(result)
 	}
-	if why := report.WouldFail(result); why != nil {
+	ds, _ := draft.(*v1alpha1.Datasource)
+	doubt := slices.IndexFunc(result.Notes, func(note string) bool { return strings.HasPrefix(note, "a real run would fail if ") })
+	switch why := report.WouldFail(result); {
+	case why != nil:
 		f.State, f.Headline = days.Failed, why.Error()
+	case f.State == days.Failed:
+	case doubt >= 0:
+		f.State, f.Words, f.Headline = days.Missing, "may fail", result.Notes[doubt]
+	case ds != nil && ds.Spec.Files != nil && result.FilesRead == 0:
+		if f.Headline = "no file was read, so a real run may still fail on the rows"; f.State == days.Succeeded {
+			f.State, f.Words = days.Skipped, "only listed"
+		}
 	}
 	if missing := result.Missing; missing != nil {
 		lines := missing.Sample

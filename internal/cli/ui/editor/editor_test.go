@@ -242,7 +242,7 @@ var _ = Describe("a draft of a stored feed", func() {
 })
 
 var _ = It("says how many missing values a dry run's report leaves out", func() {
-	findings := editor.FindingsOf(&v1alpha1.Run{Status: v1alpha1.RunStatus{Phase: v1alpha1.RunSucceeded, Result: &v1alpha1.RunResult{
+	findings := editor.FindingsOf(nil, &v1alpha1.Run{Status: v1alpha1.RunStatus{Phase: v1alpha1.RunSucceeded, Result: &v1alpha1.RunResult{
 		Outcome: v1alpha1.OutcomeDryRun, Found: []string{"day=1: a.csv"}, Missing: &v1alpha1.MissingValues{Count: 3, Sample: []string{"day=2 (b.csv)"}},
 	}}})
 	Expect(findings.Lists).To(HaveExactElements(
@@ -254,5 +254,16 @@ var _ = It("shows a dry run as failed when it notes that a real one would fail",
 	run := &v1alpha1.Run{Status: v1alpha1.RunStatus{Phase: v1alpha1.RunSucceeded, Result: &v1alpha1.RunResult{
 		Outcome: v1alpha1.OutcomeDryRun, Notes: []string{"a real run would fail: no file was found"},
 	}}}
-	Expect(editor.FindingsOf(run)).To(And(HaveField("State", BeEquivalentTo("failed")), HaveField("Headline", ContainSubstring("would fail"))))
+	Expect(editor.FindingsOf(nil, run)).To(And(HaveField("State", BeEquivalentTo("failed")), HaveField("Headline", ContainSubstring("would fail"))))
 })
+
+var _ = DescribeTable("A dry run is green only as far as it has looked", func(result v1alpha1.RunResult, state, words, headline string) {
+	result.Outcome = v1alpha1.OutcomeDryRun
+	findings := editor.FindingsOf(review(stock()).Feed, &v1alpha1.Run{Status: v1alpha1.RunStatus{Phase: v1alpha1.RunSucceeded, Result: &result}})
+	Expect(findings).To(And(HaveField("State", BeEquivalentTo(state)), HaveField("Words", words), HaveField("Headline", HavePrefix(headline))))
+},
+	Entry("files that were read", v1alpha1.RunResult{FilesRead: 1}, "succeeded", "", "dry run: nothing was changed"),
+	Entry("files that were listed", v1alpha1.RunResult{}, "skipped", "only listed", "no file was read"),
+	Entry("a value without a file", v1alpha1.RunResult{Missing: &v1alpha1.MissingValues{Count: 1}}, "missing", "", "no file was read"),
+	Entry("first records that do not fit the table", v1alpha1.RunResult{Notes: []string{"a real run would fail if these were all its records: x"}}, "missing", "may fail", "a real run would fail if"),
+)

@@ -127,6 +127,10 @@ var _ = Describe("A preview", func() {
 		Expect(texts(reviewAt(at, written).Notes)).To(ContainSubstring("needs a whole date and a time"))
 	}, Entry(nil, "unfinished"), Entry(nil, "2026-10-17"), Entry(nil, "202610-10-17T09:00"))
 
+	It("names its time in a warning too", func() {
+		Expect(reviewAt("2126-10-17T09:00", stock()).under("spec.variables")).To(ContainSubstring("a run at 2126-10-17 09:00 would fail: "))
+	})
+
 	It("starts from the last_refresh of a table where there is no status", func() {
 		a := answer{editor.Review(editor.Request{YAML: stock()}, editor.Environment{World: world, Now: now, LastRefresh: func(*v1alpha1.Datasource) (*metav1.Time, error) {
 			return &metav1.Time{Time: time.Date(2026, 10, 15, 0, 0, 0, 0, time.UTC)}, nil
@@ -136,7 +140,7 @@ var _ = Describe("A preview", func() {
 })
 
 var _ = DescribeTable("An Output's dry run names each path once, and none if it fails", func(phase v1alpha1.RunPhase, headline string, lists int) {
-	findings := editor.FindingsOf(&v1alpha1.Run{Status: v1alpha1.RunStatus{Phase: phase, Result: &v1alpha1.RunResult{
+	findings := editor.FindingsOf(nil, &v1alpha1.Run{Status: v1alpha1.RunStatus{Phase: phase, Result: &v1alpha1.RunResult{
 		Outcome: v1alpha1.OutcomeDryRun, Written: []string{"out/a.csv"}, Found: []string{"would write 2 rows to out/a.csv, with the columns a, b"},
 	}}})
 	Expect(findings).To(And(HaveField("Headline", headline), HaveField("Lists", HaveLen(lists))))

@@ -142,9 +142,9 @@ async function check() {
   }
 }
 
-function showFindings({ state, headline, lists }) {
+function showFindings({ state, words, headline, lists }) {
   byId("findings").replaceChildren(
-    element("p", {}, badge(state), " ", headline),
+    element("p", {}, badge(state, words), " ", headline),
     ...each(lists, ({ title, state, lines }) => element("div", {},
       element("h3", {}, title),
       element("ul", { class: `lines ${state}`, tabindex: 0, "aria-label": title }, lines.map((line) => element("li", {}, line))))));
