@@ -59,7 +59,7 @@ var _ = DescribeTable("A change", func(before, path, value, after string) {
 	Entry("changes one item", "a:\n- p # 1\n- q # 2\n- r # 3\n# d\nb: 1\n", "a", `["p", "x", "r"]`, "a:\n- p # 1\n- x # 2\n- r # 3\n# d\nb: 1\n"),
 	Entry("adds and removes items", "a:\n  # 0\n  - p # 1\n  - q # 2\n  - r # 3\n", "a", `["x", "p", "r", "z"]`, "a:\n  - x\n  # 0\n  - p # 1\n  - r # 3\n  - z\n"),
 	Entry("removes an item and changes the next", "a:\n- p = 1 # 1\n- q = 2 # 2\n", "a", `["q = 3"]`, "a:\n- q = 3 # 2\n"),
-	Entry("adds an item and changes the next", "a:\n- p = 1 # 1\n", "a", `["x = 1", "p = 2"]`, "a:\n- x = 1\n- p = 2 # 1\n"),
+	Entry("adds an item and changes the next", "a:\n- p = 2, 1 # 1\n", "a", `["x = 1", "p = 2"]`, "a:\n- x = 1\n- p = 2 # 1\n"),
 	Entry("gives no new item the comment of one that went elsewhere", "a:\n- d24 # 1\n- d26 # 2\n", "a", `["d26", "d25"]`, "a:\n- d26 # 2\n- d25\n"),
 	Entry("moves items with their comments", "a:\n  # 0\n  - p # 1\n  - 'q'\n  - r  # 3\n# d\n", "a", `["q", "r", "p"]`, "a:\n  - 'q'\n  - r  # 3\n  # 0\n  - p # 1\n# d\n"),
 	Entry("moves lines in brackets", "a: [\n  p, # 1\n  q # 2\n]\n", "a", `["q", "p"]`, "a: [\n  q, # 2\n  p # 1\n]\n"),

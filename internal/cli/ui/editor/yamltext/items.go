@@ -53,7 +53,7 @@ func origins(old, items []*yaml.Node) []int {
 	for at, item := range items {
 		for i := range old {
 			if from[at] < 0 && !isTaken[i] {
-				head, tail := commonEnds(oneLine(old[i], 0), oneLine(item, 0))
+				head, tail := commonEnds(cmp.Or(old[i].Value, oneLine(old[i], 0)), cmp.Or(item.Value, oneLine(item, 0)))
 				pairs = append(pairs, pair{i, at, 2*head + tail}) // A name comes first, and says most.
 			}
 		}
