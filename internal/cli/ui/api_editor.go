@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -81,9 +82,30 @@ func (a *api) review(ctx context.Context, r draftRequest) (editor.Answer, error)
 		Namespace: cmp.Or(r.Namespace, a.Namespace), Now: a.Now(), World: func(namespace string) check.World { return objects.world(namespace, a.Rules) },
 	}
 	if objects.LastRefresh != nil {
-		env.LastRefresh = func(ds *v1alpha1.Datasource) (*metav1.Time, error) { return objects.LastRefresh(ctx, ds) }
+		env.LastRefresh = func(ds *v1alpha1.Datasource) (*metav1.Time, error) { return objects.lastRefreshOnce(ctx, ds) }
 	}
 	return editor.Review(r.Request, env), nil
+}
+
+// tableReading is what one stored Datasource's table gave. Each read of the Source makes new Datasources, so it lasts as long as they do.
+type tableReading struct {
+	of          *v1alpha1.Datasource
+	lastRefresh *metav1.Time
+	err         error
+}
+
+var latestReading atomic.Pointer[tableReading]
+
+// lastRefreshOnce spares each keystroke the opening of a table, which may be far away.
+func (o Objects) lastRefreshOnce(ctx context.Context, ds *v1alpha1.Datasource) (*metav1.Time, error) {
+	if r := latestReading.Load(); r != nil && r.of == ds {
+		return r.lastRefresh, r.err
+	}
+	at, err := o.LastRefresh(ctx, ds)
+	if ctx.Err() == nil {
+		latestReading.Store(&tableReading{ds, at, err})
+	}
+	return at, err
 }
 
 func (a *api) dryRun(ctx context.Context, r draftRequest) (editor.Findings, error) {
