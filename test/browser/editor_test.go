@@ -59,12 +59,6 @@ var _ = Describe("The editor, on a manifest with comments", func() {
 	with := func(old, replacement string) OmegaMatcher {
 		return Equal(strings.Replace(commented, old, replacement, 1))
 	}
-	choose := func(id, value string) {
-		GinkgoHelper()
-		focus(id)
-		Expect(tab.Evaluate(fmt.Sprintf(`(document.activeElement.value = %q, ["input", "change"].map((name) => document.activeElement.dispatchEvent(new Event(name))))`, value))).
-			To(Equal("true,true"))
-	}
 	pressCopy := func() { property("copy-yaml", "firstChild.click()").Should(Equal("undefined")) }
 
 	It("gives a field that is cleared and typed again its place and its comment", func() {
@@ -108,6 +102,38 @@ var _ = Describe("The editor, on a manifest with comments", func() {
 		draftText().Should(Equal(commented + "  retries: 1\n"))
 	})
 
+	It("comes back to a draft that the address did not name", func() {
+		fill("spec.files.pattern", "s{day}")
+		edited := with("sales_{day}.csv", `"s{day}"`)
+		draftText().Should(edited)
+		press("to-editor")
+		Eventually(tab.Evaluate).WithArguments("location.hash").Should(HaveSuffix("sales"))
+		choose("start", "default/connection/inbox")
+		draftText().Should(Equal(inbox))
+		Expect(tab.Evaluate("history.back()")).Error().To(Succeed())
+		draftText().Should(edited)
+	})
+
+	It("keeps a draft whose original is gone", func() {
+		fill("spec.files.pattern", "s{day}")
+		Expect(os.WriteFile(file, []byte(inbox), 0o644)).To(Succeed())
+		open("default/datasource/sales")
+		draftText().Should(with("sales_{day}.csv", `"s{day}"`))
+		property("start", "selectedOptions[0].text").Should(Equal("the draft of default/datasource/sales"))
+	})
+
+	It("takes no typing in rows while one is being removed", func() {
+		rows := "  where:\n    - {column: a, operator: IsNull}\n    - {column: b, operator: IsNull}\n    - {column: c, operator: IsNull}\n"
+		property("yaml", fmt.Sprintf(`dispatchEvent((yaml.value += %q, new Event("input")))`, rows)).Should(Equal("true"))
+		focus("field-spec.where[0]")
+		Expect(tab.Evaluate("(window.fetch = ((quick, gate) => (...call) => gate.then(() => quick(...call)))(fetch.bind(window), new Promise((go) => (window.answer = go))), 0)")).To(Equal("0"))
+		press("field-spec.where[0]")
+		Expect(tab.Evaluate(`(document.getElementById("field-spec.where[1].column").focus(), document.activeElement.id)`)).To(Equal("field-spec.where"))
+		Expect(tab.Evaluate("answer()")).Error().To(Succeed())
+		fill("spec.where[0].column", "x")
+		draftText().Should(Equal(commented + "  where:\n    - {column: x, operator: IsNull}\n    - {column: c, operator: IsNull}\n"))
+	})
+
 	It("keeps a body with a typo, and copies nothing that lacks it", func() {
 		choose("field-spec", "api")
 		fill("spec.api.body", `{"a": 1,}`)
@@ -148,4 +174,11 @@ var _ = Describe("The editor, on a manifest with comments", func() {
 func draftText() AsyncAssertion {
 	GinkgoHelper()
 	return property("yaml", "value")
+}
+
+func choose(id, value string) {
+	GinkgoHelper()
+	focus(id)
+	Expect(tab.Evaluate(fmt.Sprintf(`(document.activeElement.value = %q, ["input", "change"].map((name) => document.activeElement.dispatchEvent(new Event(name))))`, value))).
+		To(Equal("true,true"))
 }

@@ -15,6 +15,11 @@ export class Draft {
     this.state = JSON.parse(sessionStorage.getItem(from)) ?? this.#fresh();
   }
 
+  // kept returns what the drafts of this tab started from.
+  static kept() {
+    return Object.keys(sessionStorage);
+  }
+
   get isStale() {
     return this.state.origin !== this.origin;
   }

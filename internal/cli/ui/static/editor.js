@@ -1,7 +1,7 @@
 // The server makes the form's edits in the draft's YAML, and says what to show.
 import { ask, attempt, badge, byId, copyButton, draw, each, element, link } from "./dom.js";
 import { Draft } from "./draft.js";
-import { drawForm, fit, noteItems } from "./form.js";
+import { drawForm, fit, holdRows, noteItems } from "./form.js";
 
 const typingPause = 80;
 const yaml = byId("yaml");
@@ -29,6 +29,7 @@ byId("discard").addEventListener("click", () => step("discard"));
 yaml.addEventListener("input", () => {
   const unseen = draft.state.edits.filter((edit) => !shown.state?.edits.includes(edit));
   typed = new Map();
+  holdRows();
   draft.write(yaml.value, [...new Set([...(shown.refused ?? []), ...unseen])]);
   changed();
 });
@@ -48,14 +49,19 @@ byId("editor").addEventListener("beforeinput", (event) => {
 
 export async function show(parameters, _, signal) {
   const starts = await ask("starts", {}, signal);
+  // A draft outlives an original that is deleted, renamed, or has a fault in its file.
+  const orphans = Draft.kept().filter((id) => !starts.some((start) => start.id === id));
+  starts.push(...orphans.map((id) => ({ id, label: `the draft of ${id}` })));
   const wanted = parameters.from ?? from ?? starts[0].id;
   draw(byId("start"), starts, () => starts.map(({ id, label }) => element("option", { value: id }, label)));
   byId("start").value = from ?? wanted;
-  const origin = await ask("start", { from: wanted }, signal);
+  const origin = orphans.includes(wanted) ? "" : await ask("start", { from: wanted }, signal);
+  if (!parameters.from) history.replaceState(null, "", link("editor", { from: wanted })); // So Back and a reload come to this draft.
   if (!drafts.get(wanted)?.isChanged) drafts.set(wanted, new Draft(wanted, origin));
   if (draft !== drafts.get(wanted)) {
     [from, draft, shown, typed] = [wanted, drafts.get(wanted), {}, new Map()];
     yaml.value = draft.state.yaml;
+    byId("form").inert = true; // It is still another draft's.
     forgetFindings();
   }
   [draft.origin, byId("start").value] = [origin, wanted];

@@ -14,13 +14,27 @@ export function drawForm(sections, onEdit, typed) {
   draw(byId("form"), fields.map(({ path, control, options, hint }) => [path, control, options, hint]), () =>
     sections.map(({ title, fields }) => element("section", { class: "card" }, element("h2", {}, title), fields.map((field) => build(field, onEdit)))));
   for (const field of fields) update(field, typed.get(field.path) ?? field.value);
+  holdRows(false);
+}
+
+// A row's fields are named by its place. Once that may have changed, what is typed in them would go to another row.
+export function holdRows(isHeld = true) {
+  for (const row of byId("form").querySelectorAll(".row")) row.inert = isHeld;
 }
 
 function build(field, onEdit) {
   const { path, label, hint, control, noun } = field;
   const notes = element("ul", { id: `notes-${path}`, class: "notes", "aria-live": "polite" });
   const inner = each(field.fields, (child) => build(child, onEdit));
-  const button = (text, name) => element("button", { type: "button", id: `field-${path}`, "aria-label": name, click: () => onEdit(path, "", true) }, text);
+  const button = (text, name) => element("button", { type: "button", id: `field-${path}`, "aria-label": name, click: press }, text);
+  function press(event) {
+    if (control === "row") {
+      if (event.detail > 1) return; // The next row has moved under a double click.
+      event.target.closest("fieldset").lastChild.focus();
+      holdRows();
+    }
+    onEdit(path, "", true);
+  }
   if (control === "rows") {
     return element("fieldset", { class: "field wide" }, element("legend", {}, label), inner, notes, button(`+ Add a ${noun}`, `Add a ${noun}`));
   }
