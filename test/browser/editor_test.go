@@ -56,8 +56,8 @@ var _ = Describe("The editor, on a manifest with comments", func() {
 		open("default/datasource/sales")
 		draftText().Should(Equal(commented))
 	})
-	with := func(old, replacement string) OmegaMatcher {
-		return Equal(strings.Replace(commented, old, replacement, 1))
+	withPattern := func(pattern string) OmegaMatcher {
+		return Equal(strings.Replace(commented, "sales_{day}.csv", pattern, 1))
 	}
 	pressCopy := func() { property("copy-yaml", "firstChild.click()").Should(Equal("undefined")) }
 
@@ -86,7 +86,7 @@ var _ = Describe("The editor, on a manifest with comments", func() {
 
 	It("keeps a draft through another start and a reload, until it is discarded", func() {
 		fill("spec.files.pattern", "{day}.xlsx")
-		edited := with("sales_{day}.csv", `"{day}.xlsx"`)
+		edited := withPattern(`"{day}.xlsx"`)
 		draftText().Should(edited)
 		choose("start", "default/connection/inbox")
 		draftText().Should(Equal(inbox))
@@ -104,7 +104,7 @@ var _ = Describe("The editor, on a manifest with comments", func() {
 
 	It("comes back to a draft that the address did not name", func() {
 		fill("spec.files.pattern", "s{day}")
-		edited := with("sales_{day}.csv", `"s{day}"`)
+		edited := withPattern(`"s{day}"`)
 		draftText().Should(edited)
 		press("to-editor")
 		Eventually(tab.Evaluate).WithArguments("location.hash").Should(HaveSuffix("sales"))
@@ -118,7 +118,7 @@ var _ = Describe("The editor, on a manifest with comments", func() {
 		fill("spec.files.pattern", "s{day}")
 		Expect(os.WriteFile(file, []byte(inbox), 0o644)).To(Succeed())
 		open("default/datasource/sales")
-		draftText().Should(with("sales_{day}.csv", `"s{day}"`))
+		draftText().Should(withPattern(`"s{day}"`))
 		property("start", "selectedOptions[0].text").Should(Equal("the draft of default/datasource/sales"))
 	})
 
@@ -151,14 +151,14 @@ var _ = Describe("The editor, on a manifest with comments", func() {
 		Expect(tab.Evaluate("(window.fetch = ((quick) => (...call) => new Promise((go) => setTimeout(go, 300)).then(() => quick(...call)))(fetch.bind(window)), 0)")).To(Equal("0"))
 		fill("spec.files.pattern", "s{day}")
 		pressCopy()
-		Eventually(tab.Evaluate).WithArguments("window.copied").Should(with("sales_{day}.csv", `"s{day}"`))
+		Eventually(tab.Evaluate).WithArguments("window.copied").Should(withPattern(`"s{day}"`))
 
 		Eventually(program.Interrupt()).Should(gexec.Exit(0))
 		Expect(tab.Type("x")).To(Succeed())
 		textOf("trouble").Should(ContainSubstring("does not answer"))
 		pressCopy()
 		textOf("trouble").Should(HavePrefix("Not copied, since the YAML lacks the last edits"))
-		Expect(tab.Evaluate("window.copied")).To(with("sales_{day}.csv", `"s{day}"`))
+		Expect(tab.Evaluate("window.copied")).To(withPattern(`"s{day}"`))
 		textOf("copy-yaml").Should(Equal("Copy"))
 	})
 
