@@ -89,6 +89,7 @@ func (n *night) pollEarlier(ctx context.Context, trigger string, f v1alpha1.Feed
 	if !found {
 		return false, nil
 	}
+	fmt.Fprintf(n.env.Err, "%s: first making its Run for %s, which still lacks files\n", reference.To(f), at.In(zoneOf(f)).Format(minuteLayout))
 	err := n.execute(ctx, trigger, f, spec, at)
 	run := n.runs[len(n.runs)-1]
 	n.earlier = append(n.earlier, run)

@@ -4,13 +4,13 @@ package browser_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"time"
 
 	"github.com/minio/minio-go/v7"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"sigs.k8s.io/yaml"
 
 	"daybook.dev/daybook/test/demo"
 	"daybook.dev/daybook/test/support/servers"
@@ -37,7 +37,7 @@ var _ = Describe("The editor, with a new Output on a cluster", Ordered, Continue
 
 		Expect(cluster.Kubectl.Apply(ctx, salesAlone()+
 			manifest("Connection", "mail", fmt.Sprintf("spec: {smtp: {host: %s, port: %d, tls: None, from: reports@shop.example}}", mail.Host, mail.Port))+
-			manifest("Connection", "warehouse", string(specs.Must(yaml.Marshal(map[string]any{"spec": warehouse.Connection(database, "warehouse")}))))+
+			manifest("Connection", "warehouse", "spec: "+string(specs.Must(json.Marshal(warehouse.Connection(database, "warehouse")))))+
 			manifest("Secret", "warehouse", fmt.Sprintf("stringData: {username: %q, password: %q}", warehouse.Username, warehouse.Password))+
 			manifest("Connection", "lake", fmt.Sprintf("spec: {s3: {bucket: %s, endpoint: %q}, secretRef: {name: lake}}", bucket, lake.Endpoint))+
 			manifest("Secret", "lake", fmt.Sprintf("stringData: {accessKeyID: %q, secretAccessKey: %q}", lake.AccessKeyID, lake.SecretAccessKey)))).Error().To(Succeed())

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"daybook.dev/daybook/internal/cli/ui/overview"
@@ -25,6 +26,8 @@ type api struct {
 	mutex  sync.Mutex
 	last   Objects
 	readAt time.Time
+
+	reading atomic.Pointer[tableReading]
 }
 
 func (a *api) register(routes *http.ServeMux) {

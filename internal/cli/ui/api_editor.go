@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -33,7 +32,7 @@ func (o Objects) editable() (all []metav1.Object) {
 }
 
 func idOf(object metav1.Object) string {
-	return object.GetNamespace() + "/" + strings.ToLower(editor.KindOf(object)) + "/" + object.GetName()
+	return overview.IDOf(object.GetNamespace(), editor.KindOf(object), object.GetName())
 }
 
 func (a *api) starts(ctx context.Context, _ struct{}) (names []overview.Name, _ error) {
@@ -82,7 +81,7 @@ func (a *api) review(ctx context.Context, r draftRequest) (editor.Answer, error)
 		Namespace: cmp.Or(r.Namespace, a.Namespace), Now: a.Now(), World: func(namespace string) check.World { return objects.world(namespace, a.Rules) },
 	}
 	if objects.LastRefresh != nil {
-		env.LastRefresh = func(ds *v1alpha1.Datasource) (*metav1.Time, error) { return objects.lastRefreshOnce(ctx, ds) }
+		env.LastRefresh = func(ds *v1alpha1.Datasource) (*metav1.Time, error) { return a.lastRefreshOnce(ctx, objects, ds) }
 	}
 	return editor.Review(r.Request, env), nil
 }
@@ -94,16 +93,14 @@ type tableReading struct {
 	err         error
 }
 
-var latestReading atomic.Pointer[tableReading]
-
 // lastRefreshOnce spares each keystroke the opening of a table, which may be far away.
-func (o Objects) lastRefreshOnce(ctx context.Context, ds *v1alpha1.Datasource) (*metav1.Time, error) {
-	if r := latestReading.Load(); r != nil && r.of == ds {
+func (a *api) lastRefreshOnce(ctx context.Context, o Objects, ds *v1alpha1.Datasource) (*metav1.Time, error) {
+	if r := a.reading.Load(); r != nil && r.of == ds {
 		return r.lastRefresh, r.err
 	}
 	at, err := o.LastRefresh(ctx, ds)
 	if ctx.Err() == nil {
-		latestReading.Store(&tableReading{ds, at, err})
+		a.reading.Store(&tableReading{ds, at, err})
 	}
 	return at, err
 }

@@ -53,7 +53,7 @@ func Summary(r *v1alpha1.RunResult) string {
 	case v1alpha1.OutcomeDelivered:
 		return "wrote " + Count(r.RowsWritten, "row") + destination(r.Written)
 	case v1alpha1.OutcomeSkipped:
-		return "wrote nothing, as the spec asks"
+		return "wrote nothing"
 	case v1alpha1.OutcomeDryRun:
 		if WouldFail(r) != nil {
 			return "dry run: a real run would fail; nothing was changed"

@@ -81,9 +81,10 @@ type Point struct {
 }
 
 // ID returns "default/datasource/sales".
-func ID(feed v1alpha1.Feed) string { return id(feed.GetNamespace(), feed.FeedKind(), feed.GetName()) }
+func ID(feed v1alpha1.Feed) string { return IDOf(feed.GetNamespace(), feed.FeedKind(), feed.GetName()) }
 
-func id(namespace, kind, name string) string {
+// IDOf is ID for an object of any kind.
+func IDOf(namespace, kind, name string) string {
 	return namespace + "/" + strings.ToLower(kind) + "/" + name
 }
 
@@ -104,7 +105,7 @@ func Rows(feeds []v1alpha1.Feed, runs []v1alpha1.Run, bookOf func(v1alpha1.Feed,
 	byFeed := map[string][]v1alpha1.Run{}
 	for _, run := range runs {
 		kind, name := run.Spec.Parent()
-		parent := id(run.Namespace, kind, name)
+		parent := IDOf(run.Namespace, kind, name)
 		byFeed[parent] = append(byFeed[parent], run)
 	}
 	rows := make([]Row, len(feeds))
