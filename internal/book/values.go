@@ -408,22 +408,24 @@ func (b *Book) FilledSince(until time.Time, revision int64) bool {
 	return false
 }
 
-// FilesAfter returns the names of the files of the periods that fell due after a time. One from before the book is "".
-func (b *Book) FilesAfter(until time.Time) (names []string, _ error) {
-	for date, line := range b.Lines {
-		if !line.LastAt.After(until) {
-			continue
-		}
+// FilesAfter returns the names of the files of the periods that fell due after a time. It reports false unless those
+// tell their rows from the earlier periods': a month's file is also an earlier day's, and one from before the book has no name.
+func (b *Book) FilesAfter(until time.Time) (names []string, areApart bool) {
+	later, earlier := map[string]file{}, map[string]file{"": {}}
+	for date := range b.Lines {
 		for _, r := range b.day(date).Records {
 			for _, v := range r.Values {
-				if r.At.After(until) {
-					names = slices.AppendSeq(names, maps.Keys(v.Files))
+				_, isCovered := v.Files[""]
+				if r.At.After(until) || isCovered && r.Filled > 0 { // A later day's file has filled it.
+					maps.Copy(later, v.Files)
+				} else {
+					maps.Copy(earlier, v.Files)
 				}
 			}
 		}
 	}
-	slices.Sort(names)
-	return names, b.err
+	names = slices.Sorted(maps.Keys(later))
+	return names, b.err == nil && !slices.ContainsFunc(names, func(name string) bool { _, found := earlier[name]; return found })
 }
 
 // ChangedSince reports whether a file in the span has changed after a revision.

@@ -26,6 +26,7 @@ type day struct {
 type entry struct {
 	Day, Kind, Run, At, Name, SHA256 string
 	Rows, Bytes, Revision            int
+	Incomplete                       bool
 }
 
 var _ = Describe("The book, from files,", func() {

@@ -71,7 +71,8 @@ var _ = Describe("Business days, from files:", func() {
 		apply("Output", "o", follows)
 		send("01", "02", "06", "07")
 		pass(2, 3, 6, 8)
-		Expect(delivered()).To(Equal([]string{"02", "06", "08"}))
+		Expect(delivered()).To(Equal([]string{"02", "06", "07", "08"}))
+		Expect(strings.Fields(read("outbox/07.csv"))).To(ConsistOf("id", "row01", "row02", "row06"))
 		Expect(states("datasource/s")).To(ContainElement("06 Complete"))
 	})
 

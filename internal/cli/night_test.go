@@ -383,7 +383,20 @@ var _ = Describe("Night after night, from files,", func() {
 			Expect(ids("19")).To(Equal([]string{"A18", "A19", "B18", "B19"}))
 		})
 
-		DescribeTable("sends no older rows in its place, where later files may have replaced some", func(lateFor, state string) {
+		It("is not held for ever by a file that came after later ones", func() {
+			feeds(nightly+`mode: Append, keys: [id], `+files, follows+toFile+", ifIncomplete: Wait, lateFor: 30d")
+			send("A04", "B04", "A05", "A06", "B06")
+			for day := 5; day <= 7; day++ {
+				night(day).succeeds()
+			}
+			send("B05")
+			call(repair + " --force").succeeds()
+			var deliveries []entry
+			Expect(decode[[]entry](call("history output/o -o json").succeeds())).To(ContainElement(HaveField("Day", "2026-10-06"), &deliveries))
+			Expect(deliveries).To(ConsistOf(HaveField("Incomplete", true)))
+		})
+
+		DescribeTable("sends no older rows in its place, where later files may have replaced some", func(lateFor string) {
 			feeds(nightly+`mode: Append, keys: [id], `+files, scheduled+toFile+", lateFor: "+lateFor)
 			sendAll(4, 4)
 			night(5).succeeds()
@@ -393,20 +406,53 @@ var _ = Describe("Night after night, from files,", func() {
 			sendAll(5, 5)
 			call(repair + " --force")
 			Expect(states("datasource/s")).To(ContainElement("05 Complete"))
-			Expect(states("output/o")).To(Equal([]string{"05 Complete", "06 " + state, "07 Complete"}))
+			Expect(states("output/o")).To(Equal([]string{"05 Complete", "06 Skipped", "07 Complete"}))
 			Expect("outbox/05.csv").NotTo(BeAnExistingFile())
 		},
-			Entry("within lateFor", "30d", "Skipped"),
-			Entry("after it", "3d", "Missing"),
+			Entry("within lateFor", "30d"),
+			Entry("after it", "3d"),
 		)
 	})
+
+	DescribeTable("a night of a month's file that failed does not go without that month", func(failed, next string) {
+		feeds(nightly+byFile+`files: {connectionRef: {name: inbox}, pattern: "M{today:MM}.csv"}`, follows+toFile+", lateFor: 30d")
+		send("M09")
+		call("run --at 2026-09-30T02:30:00Z").succeeds()
+		if failed == "02" {
+			send("M10")
+			night(1).succeeds()
+			Expect(os.Remove("inbox/M10.csv")).To(Succeed())
+		}
+		call("run --at 2026-10-" + failed + "T02:30:00Z").fails()
+		write("inbox/M10.csv", "id,n,sold\nM10,2,2026-10-10\n")
+		call("run --at 2026-10-" + next + "T02:30:00Z").succeeds()
+		Expect(states("output/o")).To(ContainElements(failed+" Skipped", next+" Complete"))
+		Expect(ids(failed)).To(Equal([]string{"M09", "M10"}))
+	},
+		Entry("the month's first", "01", "02"),
+		Entry("a later one", "02", "03"),
+	)
+
+	DescribeTable("a Snapshot's failed night is not delivered with the night before's rows", func(schedule, state string) {
+		feeds(nightly+`files: {connectionRef: {name: inbox}, pattern: "A{yesterday:dd}.csv"}`, `from: [{name: s}], `+schedule+toFile)
+		send("A16", "A18")
+		night(17).succeeds()
+		night(18).fails()
+		night(19).succeeds()
+		call("repair --yes")
+		Expect(states("output/o")).To(ContainElement("18 " + state))
+		Expect("outbox/17.csv").NotTo(BeAnExistingFile())
+	},
+		Entry("where the next delivery takes its place", nightly, "Skipped"),
+		Entry("and waits for a person where that is a week off", `schedule: "30 2 * * SUN", `, "Missing"),
+	)
 
 	DescribeTable("a day that several calls have failed is made up for once", func(source, output string) {
 		feeds(source, output+toFile)
 		sendAll(4, 4)
 		night(5).succeeds()
-		for hour := 3; hour < 6; hour++ {
-			call(fmt.Sprintf("run --at 2026-10-06T%02d:00:00Z", hour)).fails()
+		for hour := 1; hour < 4; hour++ {
+			call(fmt.Sprintf("run --at 2026-10-06T%02d:30:00Z", hour)).fails()
 		}
 		sendAll(5, 6)
 		night(7).succeeds()

@@ -10,7 +10,9 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
+	"daybook.dev/daybook/internal/calendar/wallclock"
 	"daybook.dev/daybook/internal/data/iceberg"
+	"daybook.dev/daybook/internal/plan/timing"
 )
 
 const (
@@ -66,11 +68,7 @@ func reviewDays(ctx context.Context, j job, rules book.Rules) (book.Work, error)
 	if err != nil {
 		return work, err
 	}
-	offered := work.Due
-	if rules.All { // Those past lateFor then have their data too.
-		offered = slices.Concat(offered, work.Manual)
-	}
-	if entries = notComing(j, offered); len(entries) == 0 {
+	if entries = notComing(j, work.Due); len(entries) == 0 {
 		return work, nil
 	}
 	if err := j.keeper.Tell(ctx, entries...); err != nil {
@@ -82,7 +80,7 @@ func reviewDays(ctx context.Context, j job, rules book.Rules) (book.Work, error)
 // notComing returns a Skipped entry for each delivery that waited for a refresh which will now never be made.
 func notComing(j job, owed []book.Due) (entries []book.Entry) {
 	for _, due := range owed {
-		if due.Revision > 1 || due.Tries > 0 {
+		if !j.plan.Output.AfterRefresh || due.Revision > 1 || due.Tries > 0 {
 			continue
 		}
 		then, err := j.at(due.At, j.plan.Run.Number)
@@ -100,23 +98,42 @@ func notComing(j job, owed []book.Due) (entries []book.Entry) {
 // whyNotComing returns "" if the job has new data. Beside a table from which it picks its own days, one that is read as
 // of a time only looks things up, and may be as an earlier refresh left it.
 func (j job) whyNotComing(data arrival) string {
-	follows := j.plan.Output.AfterRefresh
 	for _, s := range j.sources {
 		switch t := j.tableOf(s); {
 		case j.picksDays() && t.AsOf != nil && !t.Source.ByDays:
-		case j.isOvertaken(s), follows && j.hasLeftOut(s):
+		case j.hasLeftOut(s):
 			return "Datasource " + s.name + " was not refreshed for that time, and " + replacedCause
-		case follows && slices.Contains(data.bare, s.name):
+		case slices.Contains(data.bare, s.name):
 			return notComingCause
 		}
 	}
 	return ""
 }
 
-// isOvertaken reports whether a whole table had none of the job's rows until later ones had come.
-func (j job) isOvertaken(s source) bool {
-	late := j.lateFiles(s)
-	return !j.use.Filters && late.isEarlier && !late.canRead
+// lostSource names a source that has no snapshot with the job's rows, unless it only looks things up.
+func (j job) lostSource() string {
+	for _, s := range j.sources {
+		if !j.picksDays() && j.shortfallOf(s).isLost {
+			return s.name
+		}
+	}
+	return ""
+}
+
+// isSoonFollowed reports whether the Output's next delivery is past, or due within a day of its sources' next refreshes.
+func (j job) isSoonFollowed() bool {
+	cron, _ := timing.Schedule(j.plan.Feed()) // Freeze has checked it.
+	if j.plan.Output.AfterRefresh || cron == nil {
+		return j.plan.Output.AfterRefresh
+	}
+	at := j.plan.Run.At
+	until := wallclock.Later(at, j.env.BookTime())
+	for _, t := range j.plan.Tables {
+		if t.Schedule() != nil {
+			until = wallclock.Later(until, t.Schedule().Next(at))
+		}
+	}
+	return !cron.Next(at).After(until.Add(24 * time.Hour))
 }
 
 // hasLeftOut reports whether the job would read a snapshot of a source whose refresh for that time made none.
@@ -138,8 +155,8 @@ func (j job) isMadeUpByLateFiles(s source) bool {
 	hasCome, _ := s.Book.HasFiles(book.Span{After: asOf.Until.Add(-time.Second), Until: asOf.Until})
 	_, hasLater, _ := s.Book.LastDue(asOf.Until)
 	isFollowed := !hasLater && slices.ContainsFunc(s.Book.Refreshes, func(r book.Refresh) bool { return r.Loaded && r.At.After(asOf.Until) })
-	late := j.lateFiles(s)
-	return asOf.Appends && hasCome && !isFollowed && (late.canRead || !late.isLacking)
+	short := j.shortfallOf(s)
+	return asOf.Appends && hasCome && !isFollowed && (short.canRead || !short.hasLate)
 }
 
 // noteOwed tells the journal of the refreshes that an Output has not followed.

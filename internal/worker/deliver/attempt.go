@@ -64,7 +64,7 @@ func deliverOnce(ctx context.Context, j job) (result v1alpha1.RunResult, err err
 		a.entry.Aside = a.entry.Aside || run.ByHand && a.decision.IsNew && errors.As(err, new(noSnapshot))
 		return from.record(result), err
 	}
-	a.entry.Reads, a.entry.Incomplete, a.entry.Cause = from.reads(j), a.data.coverage != book.AllData, a.data.lack
+	a.entry.Reads, a.entry.Incomplete, a.entry.Cause = from.reads(j), a.data.lack != "", a.data.lack
 	if result, err = deliver(ctx, a, from); !a.isTold && (a.isEmpty || result.Outcome == v1alpha1.OutcomeSkipped) {
 		result, err = a.tellUnsent(ctx, from, result, err)
 	}
@@ -111,6 +111,8 @@ func (a *attempt) decide(ctx context.Context) (result v1alpha1.RunResult, err er
 	case run.Revision > 0 && d.Sent == nil && a.keeper.Book.DayOf(a.want.Period) != a.want.Day &&
 		slices.ContainsFunc(a.sources, a.picksOneDay) && a.keeper.Book.HasSent(a.want.Day):
 		return a.leave(ctx, a.moved())
+	case run.Revision == 1 && d.Sent == nil && !run.Force && a.lostSource() != "":
+		return a.leaveLost(ctx)
 	case run.ByHand:
 		return result, nil
 	case d.Sent == nil && a.data.hasNothing() && a.keeper.Excuse(a.want) != "":
@@ -128,6 +130,16 @@ func (a *attempt) decide(ctx context.Context) (result v1alpha1.RunResult, err er
 		result = v1alpha1.RunResult{Outcome: v1alpha1.OutcomeSkipped, Notes: []string{"this delivery is no longer due"}}
 	}
 	return result, err
+}
+
+// leaveLost sends no earlier rows under the name of a time whose own are lost. That needs a person, unless a whole
+// table is soon delivered again.
+func (a *attempt) leaveLost(ctx context.Context) (v1alpha1.RunResult, error) {
+	cause := "Datasource " + a.lostSource() + " was not refreshed for that time"
+	if !a.use.Filters && a.isSoonFollowed() {
+		return a.leave(ctx, book.Entry{Kind: book.Skipped, Cause: cause + ", and " + replacedCause})
+	}
+	return a.leave(ctx, book.Entry{Kind: book.Held, Manual: true, Cause: cause + ": " + force + ", or dismiss the day"})
 }
 
 // moved returns the entry for an owed delivery whose time, after an edit, would repeat another day.
@@ -276,12 +288,13 @@ func (a *attempt) yieldsToLater() bool {
 // repeatsItsDay reports whether an owed delivery stands only for one more try at a day whose rows have gone since.
 func (a *attempt) repeatsItsDay() bool {
 	run := a.plan.Run
-	if run.Revision != 1 || !a.yieldsToLater() || isScheduled(a.job, run.At) {
+	if run.Revision != 1 || !a.yieldsToLater() {
 		return false
 	}
 	sent, _ := a.keeper.Book.SentSince(run.At) // A Book's error comes again from its next call.
 	return slices.ContainsFunc(sent, func(other book.Entry) bool {
-		return other.Day == a.want.Day && other.Name == targetOf(a.job) && other.Digest == a.entry.Digest
+		return other.Day == a.want.Day && other.Name == targetOf(a.job) && other.Digest == a.entry.Digest &&
+			(!isScheduled(a.job, run.At) || !isScheduled(a.job, other.At))
 	})
 }
 

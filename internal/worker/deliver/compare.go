@@ -104,7 +104,7 @@ func compareRows(ctx context.Context, j job, sent book.Entry) (e book.Entry, _ e
 		return e, err
 	case isCurrent:
 		data, err := arrivalOf(j)
-		return book.Entry{Kind: book.Verified, Reads: from.reads(j), Incomplete: data.coverage != book.AllData, Cause: data.lack}, err
+		return book.Entry{Kind: book.Verified, Reads: from.reads(j), Incomplete: data.lack != "", Cause: data.lack}, err
 	case isEdited:
 		return book.Entry{Kind: book.Outdated, Manual: true, Cause: changedCause + ", and so has the spec"}, nil
 	}

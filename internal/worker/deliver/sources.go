@@ -123,7 +123,7 @@ func (j job) sincePreviousRun(t plan.Table, span book.Span) book.Span {
 // arrival is how much of the data for one delivery has come.
 type arrival struct {
 	coverage book.Coverage
-	// lack says what is not there. bare are the sources that have loaded nothing for the delivery.
+	// lack says what is not there, or has come too late to be read. bare are the sources that have loaded nothing for the delivery.
 	lack string
 	bare []string
 	// isUntold says that a source has no record of the days.
@@ -151,8 +151,8 @@ func arrivalOf(j job) (arrival, error) {
 		} else if coverage == book.NoData {
 			coverage = book.SomeData
 		}
-		if late := j.lateFiles(s); late.isLacking && !late.canRead {
-			coverage = min(coverage, book.SomeData)
+		if short := j.shortfallOf(s); short.hasLate && !short.canRead && a.lack == "" {
+			a.lack = "Datasource " + s.name + " lacked values at that time"
 		}
 		hasFiles, err := s.Book.HasFiles(last)
 		if err != nil {

@@ -11,13 +11,10 @@ import (
 
 	"daybook.dev/daybook/api/v1alpha1"
 	"daybook.dev/daybook/internal/book"
-	"daybook.dev/daybook/internal/calendar/wallclock"
 	"daybook.dev/daybook/internal/data/expr"
 	"daybook.dev/daybook/internal/data/iceberg"
 	"daybook.dev/daybook/internal/data/schema"
-	"daybook.dev/daybook/internal/fault"
 	"daybook.dev/daybook/internal/plan"
-	"daybook.dev/daybook/internal/worker/runenv"
 )
 
 // table is a source at the snapshot that a delivery reads.
@@ -82,10 +79,10 @@ func chooseAsOf(j job, t plan.Table, into *table) (id string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if late := j.lateFiles(into.source); late.canRead {
-		if into.laterFiles = late.later; len(late.later) > 0 && t.AsOf.KeepsNewest {
+	if short := j.shortfallOf(into.source); short.canRead {
+		if into.laterFiles = short.later; len(short.later) > 0 && t.AsOf.KeepsNewest {
 			return "", wouldReplaceNewer(j, t)
-		} else if len(late.later) > 0 {
+		} else if len(short.later) > 0 {
 			into.note = fmt.Sprintf("read Datasource %s up to %s, with files that came late", t.Datasource, last.Day)
 		}
 		return t.Snapshot, nil
@@ -101,49 +98,6 @@ func chooseAsOf(j job, t plan.Table, into *table) (id string, err error) {
 	}
 	into.endAt(j, t, last)
 	return t.Snapshot, nil
-}
-
-// lateness says whether late files have come for an Append since the snapshot of a job's time.
-type lateness struct {
-	// isLacking says that they have. canRead says that the present table has that time's rows, but for the later files.
-	isLacking, canRead bool
-	later              []string
-	// isEarlier says that the snapshot is from before the job's last period was due.
-	isEarlier bool
-}
-
-// lateFiles is for a table that has no column of days. An error comes again when the table or its Book is next read.
-func (j job) lateFiles(s source) (late lateness) {
-	t := j.tableOf(s)
-	if t.AsOf == nil || !t.AsOf.Appends || t.Source.ByDays {
-		return late
-	}
-	history, err := s.Table.History(t.Snapshot)
-	if err != nil || len(history.Revisions) == 0 {
-		return late
-	}
-	chosen, found := revisionAsOf(history, *t.AsOf)
-	if !found && !history.Whole {
-		chosen = iceberg.Revision{Snapshot: history.Revisions[0].Snapshot}
-	}
-	until := wallclock.Later(t.AsOf.Until, chosen.At)
-	if late.isLacking = s.Book.FilledSince(until, s.revisionOf(chosen.Snapshot)); late.isLacking {
-		last, _, _ := s.Book.LastDue(until)
-		late.isEarlier = chosen.At.Before(last.At)
-		late.later, err = s.Book.FilesAfter(until)
-		late.canRead = err == nil && (len(late.later) == 0 || t.Source.Accumulates && !slices.Contains(late.later, ""))
-	}
-	return late
-}
-
-// revisionOf returns 0 for a snapshot that the table lacks.
-func (s source) revisionOf(snapshot string) int64 {
-	for _, commit := range s.Table.Lineage() {
-		if commit.Snapshot == snapshot {
-			return s.Book.RevisionAt(commit.Sequence)
-		}
-	}
-	return 0
 }
 
 // endAt leaves out the periods after one.
@@ -246,62 +200,4 @@ func (j job) secret() (secret []byte) {
 		secret = append(secret, j.sourceOf(t).Table.Secret()...)
 	}
 	return secret
-}
-
-// snapshotAsOf returns the id of the snapshot that a table had at the Run's time, and a note if that is not its newest.
-func snapshotAsOf(j job, opened runenv.Table, t plan.Table) (id, note string, _ error) {
-	history, err := opened.History(t.Snapshot)
-	if err != nil {
-		return "", "", err
-	}
-	local := func(at time.Time) string { return at.In(j.resolved.Zone).Format(time.RFC3339) }
-	chosen, found := revisionAsOf(history, *t.AsOf)
-	newest := history.Revisions[len(history.Revisions)-1]
-	// A backfill's snapshot of an Append table has the rows of later times too.
-	lacksNewer := (!t.AsOf.Appends || chosen.Snapshot != newest.Snapshot) &&
-		slices.ContainsFunc(history.Revisions, func(r iceberg.Revision) bool { return r.At.After(chosen.At) })
-	switch {
-	case !found && history.Whole:
-		return "", "", fault.Permanentf("Datasource %s has no snapshot for %s, which is before its first refresh (%s), so no spec.table.retention "+
-			"could have kept one: run for a later time, or %s", t.Datasource, local(j.plan.Run.At), local(history.Revisions[0].At), force)
-	case !found:
-		return "", "", fault.Permanentf("Datasource %s no longer has the snapshot for %s, and its oldest is from %s: "+
-			"raise its spec.table.retention to keep more from now on, and run for a later time or %s",
-			t.Datasource, local(j.plan.Run.At), local(history.Revisions[0].Committed), force)
-	case t.AsOf.KeepsNewest && lacksNewer:
-		return "", "", wouldReplaceNewer(j, t)
-	case chosen.Snapshot != newest.Snapshot:
-		note = fmt.Sprintf("read Datasource %s as its refresh for %s left it", t.Datasource, local(chosen.At))
-	}
-	return chosen.Snapshot, note, nil
-}
-
-const force = "set force (--force) to deliver its present rows all the same"
-
-func wouldReplaceNewer(j job, t plan.Table) error {
-	return fault.Permanentf("this Run is for a past time, and the destination has no date, so the rows that Datasource %s had at %s "+
-		"would replace newer ones: put the date into the name or the partition, or %s", t.Datasource, j.plan.Run.At.In(j.resolved.Zone).Format(time.RFC3339), force)
-}
-
-// revisionAsOf returns the snapshot of a time, unless it never existed or may have expired.
-func revisionAsOf(history iceberg.History, asOf plan.AsOf) (chosen iceberg.Revision, found bool) {
-	until := asOf.Until
-	isOfItsDay := func(r iceberg.Revision) bool { return !r.At.Before(asOf.Day) && !r.At.After(asOf.Until) }
-	if !asOf.LateUntil.IsZero() && !slices.ContainsFunc(history.Revisions, isOfItsDay) {
-		until = asOf.LateUntil.Add(-time.Nanosecond)
-	}
-	var hasLater bool
-	for _, r := range history.Revisions {
-		switch {
-		case r.At.After(until):
-			hasLater = true
-		// A backfill of an earlier time counts if the table held it by then, or if it only adds to the rows of that time.
-		case !r.At.Before(chosen.At), !r.Committed.After(asOf.Until), asOf.Appends && !hasLater:
-			chosen.Snapshot, chosen.Committed, found = r.Snapshot, r.Committed, true
-			chosen.At = wallclock.Later(chosen.At, r.At)
-		}
-	}
-	// If snapshots have expired, the chosen one may be a backfill of an older time, made after the right one was removed.
-	isCertain := history.Whole || !hasLater || !chosen.At.Before(asOf.Day) || !history.Revisions[0].Committed.After(asOf.Until)
-	return chosen, found && isCertain
 }
