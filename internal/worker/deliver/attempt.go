@@ -260,11 +260,12 @@ func (a *attempt) send(ctx context.Context, to destination, rows chosenRows) (re
 	if err == nil { // Only now, since the encoding may have worked it out.
 		e.Digest, err = digestText(ctx, a.job, rows.digest)
 	}
-	if err != nil {
+	switch {
+	case err != nil:
 		return result, err
-	} else if a.repeatsItsDay() {
+	case a.repeatsItsDay():
 		return a.leave(ctx, book.Entry{Kind: book.Skipped, Cause: "the same rows have already gone for that day"})
-	} else if encoded == nil {
+	case encoded == nil:
 		return a.sendEach(ctx, rows, emptied)
 	}
 	out := &sending{id: a.id(), entry: e, abandoned: a.abandoned, gate: &connector.Gate{Before: func() error { return a.intend(ctx) }}}
