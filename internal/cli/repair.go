@@ -154,13 +154,16 @@ func (r *repairer) troubled(f feedDays) []book.Day {
 
 // sayLeft names the days that --only keeps a source from loading, since the chosen delivery may lack just those.
 func (r *repairer) sayLeft(f feedDays) {
+	if !r.only || !r.allDays[keyOf(f.feed)] {
+		return
+	}
 	var dates []string
 	for _, d := range f.days {
 		if d.State.IsTrouble() && !r.isChosen(d.Date) {
 			dates = append(dates, d.Date)
 		}
 	}
-	if r.only && r.allDays[keyOf(f.feed)] && len(dates) > 0 {
+	if len(dates) > 0 {
 		r.say(f.feed, "leaves "+report.Count(len(dates), "other day")+" in trouble, as --only asks", []string{report.Some(dates, ", ")})
 	}
 }

@@ -10,7 +10,10 @@ import (
 // WouldFailPrefix begins the note of a dry run that went on where a real one would have stopped.
 const WouldFailPrefix = "a real run would fail: "
 
-// WouldFail returns the first such note as an error, or nil. The result may be nil.
+// MayFailPrefix begins the note of a dry run that saw too little to tell.
+const MayFailPrefix = "a real run would fail if "
+
+// WouldFail returns the first note with WouldFailPrefix as an error, or nil. The result may be nil.
 func WouldFail(r *v1alpha1.RunResult) error {
 	if r == nil {
 		return nil

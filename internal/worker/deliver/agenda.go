@@ -102,7 +102,7 @@ func (j job) whyNotComing(data arrival) string {
 		switch t := j.tableOf(s); {
 		case j.picksDays() && t.AsOf != nil && !t.Source.ByDays:
 		case j.hasLeftOut(s):
-			return "Datasource " + s.name + " was not refreshed for that time, and " + replacedCause
+			return notRefreshed(s.name) + ", and " + replacedCause
 		case slices.Contains(data.bare, s.name):
 			return notComingCause
 		}
@@ -110,10 +110,17 @@ func (j job) whyNotComing(data arrival) string {
 	return ""
 }
 
+func notRefreshed(datasource string) string {
+	return "Datasource " + datasource + " was not refreshed for that time"
+}
+
 // lostSource names a source that has no snapshot with the job's rows, unless it only looks things up.
 func (j job) lostSource() string {
+	if j.picksDays() {
+		return ""
+	}
 	for _, s := range j.sources {
-		if !j.picksDays() && j.shortfallOf(s).isLost {
+		if j.shortfallOf(s).isLost {
 			return s.name
 		}
 	}
@@ -122,9 +129,12 @@ func (j job) lostSource() string {
 
 // isSoonFollowed reports whether the Output's next delivery is past, or due within a day of its sources' next refreshes.
 func (j job) isSoonFollowed() bool {
+	if j.plan.Output.AfterRefresh {
+		return true
+	}
 	cron, _ := timing.Schedule(j.plan.Feed()) // Freeze has checked it.
-	if j.plan.Output.AfterRefresh || cron == nil {
-		return j.plan.Output.AfterRefresh
+	if cron == nil {
+		return false
 	}
 	at := j.plan.Run.At
 	until := wallclock.Later(at, j.env.BookTime())
@@ -139,12 +149,11 @@ func (j job) isSoonFollowed() bool {
 // hasLeftOut reports whether the job would read a snapshot of a source whose refresh for that time made none.
 func (j job) hasLeftOut(s source) bool {
 	t := j.tableOf(s)
-	if t.AsOf == nil || t.Source.ByDays || j.isMadeUpByLateFiles(s) {
+	if t.AsOf == nil || t.Source.ByDays || !s.failedAt(t.AsOf.Until) || j.isMadeUpByLateFiles(s) {
 		return false
 	}
 	history, err := s.Table.History("")
-	return err == nil && !slices.ContainsFunc(history.Revisions, func(r iceberg.Revision) bool { return r.At.Equal(t.AsOf.Until) }) &&
-		slices.ContainsFunc(s.Book.Refreshes, func(r book.Refresh) bool { return r.At.Equal(t.AsOf.Until) && r.Trouble && !r.Loaded })
+	return err == nil && !slices.ContainsFunc(history.Revisions, func(r iceberg.Revision) bool { return r.At.Equal(t.AsOf.Until) })
 }
 
 // isMadeUpByLateFiles reports whether the job's refresh was the first to want files that an Append has had since, and
@@ -155,8 +164,7 @@ func (j job) isMadeUpByLateFiles(s source) bool {
 	hasCome, _ := s.Book.HasFiles(book.Span{After: asOf.Until.Add(-time.Second), Until: asOf.Until})
 	_, hasLater, _ := s.Book.LastDue(asOf.Until)
 	isFollowed := !hasLater && slices.ContainsFunc(s.Book.Refreshes, func(r book.Refresh) bool { return r.Loaded && r.At.After(asOf.Until) })
-	short := j.shortfallOf(s)
-	return asOf.Appends && hasCome && !isFollowed && (short.canRead || !short.hasLate)
+	return asOf.Appends && hasCome && !isFollowed && !j.lacksLateFiles(s)
 }
 
 // noteOwed tells the journal of the refreshes that an Output has not followed.

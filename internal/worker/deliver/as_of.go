@@ -98,8 +98,7 @@ func (j job) shortfallOf(s source) (short shortfall) {
 	until := wallclock.Later(t.AsOf.Until, chosen.At)
 	last, _, _ := s.Book.LastDue(until)
 	if !t.Source.Appends {
-		hasFailed := func(r book.Refresh) bool { return r.At.Equal(last.At) && r.Trouble && !r.Loaded }
-		short.isLost = chosen.At.Before(last.At) && slices.ContainsFunc(s.Book.Refreshes, hasFailed)
+		short.isLost = chosen.At.Before(last.At) && s.failedAt(last.At)
 	} else if short.hasLate = s.Book.FilledSince(until, s.revisionOf(chosen.Snapshot)); short.hasLate {
 		var areApart bool
 		short.later, areApart = s.Book.FilesAfter(until)
@@ -107,6 +106,20 @@ func (j job) shortfallOf(s source) (short shortfall) {
 		short.isLost = !short.canRead && chosen.At.Before(last.At)
 	}
 	return short
+}
+
+// lacksLateFiles reports whether files have come late for an Append, and the job cannot read them.
+func (j job) lacksLateFiles(s source) bool {
+	if t := j.tableOf(s); t.Source == nil || !t.Source.Appends {
+		return false
+	}
+	short := j.shortfallOf(s)
+	return short.hasLate && !short.canRead
+}
+
+// failedAt reports whether the refresh for a time was in trouble, and loaded nothing.
+func (s source) failedAt(at time.Time) bool {
+	return slices.ContainsFunc(s.Book.Refreshes, func(r book.Refresh) bool { return r.At.Equal(at) && r.Trouble && !r.Loaded })
 }
 
 // revisionOf returns 0 for a snapshot that the table lacks.

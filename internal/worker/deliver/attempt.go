@@ -135,7 +135,7 @@ func (a *attempt) decide(ctx context.Context) (result v1alpha1.RunResult, err er
 // leaveLost sends no earlier rows under the name of a time whose own are lost. That needs a person, unless a whole
 // table is soon delivered again.
 func (a *attempt) leaveLost(ctx context.Context) (v1alpha1.RunResult, error) {
-	cause := "Datasource " + a.lostSource() + " was not refreshed for that time"
+	cause := notRefreshed(a.lostSource())
 	if !a.use.Filters && a.isSoonFollowed() {
 		return a.leave(ctx, book.Entry{Kind: book.Skipped, Cause: cause + ", and " + replacedCause})
 	}

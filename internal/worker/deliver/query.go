@@ -38,7 +38,8 @@ func queryRows(ctx context.Context, j job, from tables) (_ duckdb.Relation, note
 		if err != nil {
 			return rows, nil, err
 		}
-		if query.Tables[i].WithoutFiles = t.laterFiles; t.lastDay.Column != "" {
+		query.Tables[i].WithoutFiles = t.laterFiles
+		if t.lastDay.Column != "" {
 			query.Tables[i].Bounded, query.Tables[i].AtMost = t.lastDay.Column, t.lastDay.Values[0]
 		}
 	}

@@ -151,8 +151,8 @@ func arrivalOf(j job) (arrival, error) {
 		} else if coverage == book.NoData {
 			coverage = book.SomeData
 		}
-		if short := j.shortfallOf(s); short.hasLate && !short.canRead && a.lack == "" {
-			a.lack = "Datasource " + s.name + " lacked values at that time"
+		if a.lack == "" && j.lacksLateFiles(s) {
+			a.lack = lackedThen(s)
 		}
 		hasFiles, err := s.Book.HasFiles(last)
 		if err != nil {
@@ -167,6 +167,8 @@ func arrivalOf(j job) (arrival, error) {
 	}
 	return a, nil
 }
+
+func lackedThen(s source) string { return "Datasource " + s.name + " lacked values at that time" }
 
 // lackIn describes the last day of a span that is in trouble.
 func lackIn(s source, span book.Span) string {
@@ -183,7 +185,7 @@ func lackIn(s source, span book.Span) string {
 	case date == "" || len(days) == 0:
 		return fmt.Sprintf("Datasource %s has not been refreshed for it", s.name)
 	case !days[0].State.IsTrouble():
-		return fmt.Sprintf("Datasource %s lacked values at that time", s.name)
+		return lackedThen(s)
 	case days[0].State == book.Incomplete && len(days[0].Names) > 0:
 		return fmt.Sprintf("Datasource %s lacks %s for %s", s.name, report.Some(days[0].Names, "; "), date)
 	default:

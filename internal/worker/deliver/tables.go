@@ -80,11 +80,12 @@ func chooseAsOf(j job, t plan.Table, into *table) (id string, err error) {
 		return "", err
 	}
 	if short := j.shortfallOf(into.source); short.canRead {
-		if into.laterFiles = short.later; len(short.later) > 0 && t.AsOf.KeepsNewest {
+		if len(short.later) == 0 {
+			return t.Snapshot, nil
+		} else if t.AsOf.KeepsNewest {
 			return "", wouldReplaceNewer(j, t)
-		} else if len(short.later) > 0 {
-			into.note = fmt.Sprintf("read Datasource %s up to %s, with files that came late", t.Datasource, last.Day)
 		}
+		into.laterFiles, into.note = short.later, fmt.Sprintf("read Datasource %s up to %s, with files that came late", t.Datasource, last.Day)
 		return t.Snapshot, nil
 	}
 	if t.Source == nil || !t.Source.ByDays || last.Day == "" || isLate(into.Book, *t.AsOf) {

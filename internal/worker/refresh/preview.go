@@ -31,7 +31,7 @@ func preview(ctx context.Context, t Task, batch Batch, result v1alpha1.RunResult
 	types, err := DecideTypes(ctx, t, work, batch)
 	if fault.IsPermanent(err) && t.State.Exists {
 		// A few records may lack a column that others have, so this proves nothing.
-		Note(&result, "a real run would fail if these were all its records: %v", err)
+		Note(&result, report.MayFailPrefix+"these were all its records: %v", err)
 		types, err = decideAgainst(infer.Table{}, t, batch)
 	}
 	if result = Sum(result, types.Result); err != nil {

@@ -65,11 +65,16 @@ func IsCut(reason string) bool { return strings.HasSuffix(reason, cutMark) }
 // WholeReason returns a day's reason as its latest entry gave it.
 func WholeReason(reason string, entries []book.Entry) string {
 	for _, e := range slices.Backward(entries) {
-		if IsCut(reason) && strings.Contains(e.Cause, Uncut(reason)) {
+		if Completes(e.Cause, reason) {
 			return e.Cause
 		}
 	}
 	return reason
+}
+
+// Completes reports whether a text is the whole of a reason that was cut.
+func Completes(text, reason string) bool {
+	return IsCut(reason) && strings.Contains(text, Uncut(reason))
 }
 
 // Uncut returns the part of a reason that the whole of it has too.

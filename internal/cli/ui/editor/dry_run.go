@@ -87,7 +87,7 @@ func FindingsOf(draft v1alpha1.Feed, run *v1alpha1.Run) Findings {
 		f.Headline = report.Summary(result)
 	}
 	ds, _ := draft.(*v1alpha1.Datasource)
-	doubt := slices.IndexFunc(result.Notes, func(note string) bool { return strings.HasPrefix(note, "a real run would fail if ") })
+	doubt := slices.IndexFunc(result.Notes, func(note string) bool { return strings.HasPrefix(note, report.MayFailPrefix) })
 	switch why := report.WouldFail(result); {
 	case why != nil:
 		f.State, f.Headline = days.Failed, why.Error()

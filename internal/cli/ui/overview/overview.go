@@ -159,7 +159,7 @@ func (r *Row) sumUp(all []book.Day) {
 // wholeReason takes a reason that the book has cut from a kept Run, since the journal would take a pod.
 func wholeReason(reason string, runs []v1alpha1.Run) string {
 	for _, run := range slices.Backward(runs) {
-		if message := status.ProgressOf(&run).Message; days.IsCut(reason) && strings.Contains(message, days.Uncut(reason)) {
+		if message := status.ProgressOf(&run).Message; days.Completes(message, reason) {
 			return message
 		}
 	}
